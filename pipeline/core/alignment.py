@@ -1,5 +1,6 @@
 """The stored result of aligning a take: for each stream, how its stamps map to the take's clock."""
 
+from bisect import bisect_right
 from pathlib import Path
 from typing import Any, Literal
 
@@ -52,13 +53,18 @@ class StreamAlignment(BaseModel):
     def summary(self) -> str:
         return self.status if self.error_ms is None else f"±{self.error_ms:g} ms"
 
-    def times_s(self, table: Any) -> Array:
-        """The aligned time of each row of the stream's Arrow table."""
+    def times_s(self, table: Any, first_row: int = 0) -> Array:
+        """The aligned time of each of the stream's stamps, or of those from `first_row` on."""
         t_s = np.full(len(table), np.nan)
-        stops = [piece.first_row for piece in self.pieces[1:]] + [len(table)]
-        for piece, stop in zip(self.pieces, stops, strict=False):
-            values = np.asarray(table[piece.column][piece.first_row : stop])
-            t_s[piece.first_row : stop] = piece.t0_s + piece.slope * (values - piece.origin)
+        first, last = (
+            bisect_right(self.pieces, row, key=lambda piece: piece.first_row)
+            for row in (first_row, first_row + len(table))
+        )
+        pieces = self.pieces[max(0, first - 1) : last]
+        starts = [max(0, piece.first_row - first_row) for piece in pieces]
+        for piece, start, stop in zip(pieces, starts, [*starts[1:], len(table)], strict=False):
+            values = np.asarray(table[piece.column][start:stop])
+            t_s[start:stop] = piece.t0_s + piece.slope * (values - piece.origin)
         return t_s
 
 

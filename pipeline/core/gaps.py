@@ -1,17 +1,20 @@
 """Lost samples, read off the stamps of those that arrived."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from pulsebooth.pipeline.core.stream import RESUMED, UNKNOWN, Array
+from pulsebooth.pipeline.core.stream import RESUMED, STAMP, UNKNOWN, Array
 
 Cause = Literal["device", "overrun", "restart", "interrupted"]
 """The device skipped them; the recorder fell behind; a source or recorder was down; the take was cut off."""
 
 SILENT_S = 1.5
 """A regular stream that delivers nothing for this long (and for three periods) has stopped."""
+
+_AHEAD_ROWS = 8192  # to see whether late samples catch up; over a minute of a camera
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +61,24 @@ def find_gaps(stamps: Array, rate_hz: float | None, t_s: Array) -> list[Gap]:
         if unpublished[step] > 0:
             cause = "restart" if reopened[step] else "device"
             gaps.append(Gap(step + 1, int(unpublished[step]), cause, not counted[step], *span_s))
+    return gaps
+
+
+def find_gaps_in_parts(parts: Iterable[tuple[Array, Array]], rate_hz: float | None) -> list[Gap]:
+    """The gaps in a long stream, whose stamps and their times come a part at a time."""
+    gaps: list[Gap] = []
+    first_row, stamps, t_s = 0, np.empty(0, STAMP), np.empty(0)
+
+    def settle(last_row: int) -> None:
+        found = find_gaps(stamps, rate_hz, t_s)
+        gaps.extend(replace(gap, row=first_row + gap.row) for gap in found if gap.row <= last_row)
+
+    for more_stamps, more_t_s in parts:
+        stamps, t_s = np.concatenate([stamps, more_stamps]), np.concatenate([t_s, more_t_s])
+        if (done := len(stamps) - _AHEAD_ROWS) > 2 * _AHEAD_ROWS:
+            settle(done)
+            first_row, stamps, t_s = first_row + done, stamps[done:], t_s[done:]
+    settle(len(stamps))
     return gaps
 
 

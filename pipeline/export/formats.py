@@ -129,7 +129,7 @@ def _video(take: Take, result: Export) -> Outputs:
     files = {f"{s.name}.wav": aligned_wav(s, start_s, take.duration_s) for s in microphones(take)}
     for camera in cameras(take):
         files[f"{camera.name}.mkv"] = matroska(camera, start_s)
-        video_s = slots(camera.t_s - start_s, 1000) / 1000
+        video_s = (ticks / 1000 for ticks in slots(camera, start_s, 1000))
         files[f"{camera.name}.frames.csv"] = stream_csv(camera, video_s=video_s)
     return files | ({PREVIEW: preview(take, start_s)} if cameras(take) else {})
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing
 from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 
 import av
@@ -32,34 +33,38 @@ def cameras(take: Take) -> list[Stream]:
 
 def media_start_s(take: Take) -> float:
     """The time at which exported media start. A file has no times below zero, but an early exposure does."""
-    return min([0.0, *(float(np.floor(stream.t_s[0] * 1000) / 1000) for stream in cameras(take))])
+    return min([0.0, *(float(np.floor(stream.paged_t_s.at(0) * 1000) / 1000) for stream in cameras(take))])
 
 
 def matroska(camera: Stream, start_s: float) -> Output:
     """Video time is `t_s - start_s`, to the millisecond."""
-    return _output(camera, PlaneLayout(camera.spec).rate, _MILLISECOND, slots(camera.t_s - start_s, 1000))
+    return _output(camera, PlaneLayout(camera.spec).rate, _MILLISECOND, slots(camera, start_s, 1000))
 
 
 def avi(camera: Stream) -> Output:
     """Video time counts from the first frame, at `true_rate`. The slot of a lost frame stays empty."""
     rate = true_rate(camera)
-    return _output(camera, rate, 1 / rate, slots(camera.t_s - camera.t_s[0], rate))
+    return _output(camera, rate, 1 / rate, slots(camera, camera.paged_t_s.at(0), rate))
 
 
 def true_rate(camera: Stream) -> Fraction:
     """Frames a second on the take's clock, lost ones included."""
     periods = len(camera) - 1 + sum(gap.lost for gap in camera.gaps if 0 < gap.row < len(camera))
-    span_s = float(camera.t_s[-1] - camera.t_s[0])
+    span_s = camera.paged_t_s.at(-1) - camera.paged_t_s.at(0)
     return Fraction(periods / span_s if span_s > 0 else camera.spec.rate_hz or 30).limit_denominator(1000)
 
 
-def slots(times_s: Array, rate: Fraction | int) -> Array:
-    """The tick nearest to each time, or the next free one, so that no two frames share one."""
-    rows = np.arange(len(times_s))
-    return np.asarray(np.maximum.accumulate(np.rint(times_s * float(rate)).astype(np.int64) - rows) + rows)
+def slots(camera: Stream, start_s: float, rate: Fraction | int) -> Iterator[Array]:
+    """Page by page, the tick nearest to each frame's time, or the next free one, so that none is shared."""
+    free = np.iinfo(np.int64).min
+    for t_s in camera.paged_t_s.pages():
+        rows, nearest = np.arange(len(t_s)), np.rint((t_s - start_s) * float(rate)).astype(np.int64)
+        ticks = np.maximum.accumulate(np.maximum(nearest - rows, free)) + rows
+        free = ticks[-1] + 1
+        yield ticks
 
 
-def _output(camera: Stream, rate: Fraction, tick_s: Fraction, ticks: Array) -> Output:
+def _output(camera: Stream, rate: Fraction, tick_s: Fraction, ticks: Iterator[Array]) -> Output:
     layout = PIXEL_FORMATS[camera.spec.pixel_format or ""]
     height, width = camera.spec.shape[:2]
     if layout.bits == 8:
@@ -70,10 +75,10 @@ def _output(camera: Stream, rate: Fraction, tick_s: Fraction, ticks: Array) -> O
         picture_format = f"gray{16 if layout.bits == 14 else layout.bits}le"
 
     def pictures() -> Iterator[av.VideoFrame]:
-        for frame in camera.frames():
+        for frame, slot in zip(camera.frames(), chain.from_iterable(ticks), strict=True):
             picture = av.VideoFrame(width, height, picture_format)
             _fill(picture, to_rgb(frame.image, camera.spec.pixel_format or ""))
-            picture.pts, picture.time_base = int(ticks[frame.row]), tick_s
+            picture.pts, picture.time_base = int(slot), tick_s
             yield picture
 
     def write(path: Path, tick: Tick) -> None:
@@ -86,7 +91,7 @@ def _output(camera: Stream, rate: Fraction, tick_s: Fraction, ticks: Array) -> O
             codec.thread_type = "SLICE"
             for row, picture in enumerate(ready):
                 container.mux(stream.encode(picture))
-                tick(row / len(ticks))
+                tick(row / len(camera))
             container.mux(stream.encode())
 
     raw_bytes = len(camera) * height * width * layout.dtype.itemsize * (3 if layout.colour else 1)

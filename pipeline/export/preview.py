@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 
 import av
@@ -32,7 +33,7 @@ def preview(take: Take, start_s: float) -> Output:
     height, width = camera.spec.shape[:2]
     scale = min(1, _WIDTH / width)
     size = 2 * math.ceil(width * scale / 2), 2 * math.ceil(height * scale / 2)
-    times_s = np.arange(start_s, max(take.duration_s, start_s + 1 / _RATE_HZ), 1 / _RATE_HZ)
+    count = max(1, math.ceil((take.duration_s - start_s) * _RATE_HZ))
     microphone = next(iter(microphones(take)), None)
 
     def write(path: Path, tick: Tick) -> None:
@@ -49,14 +50,14 @@ def preview(take: Take, start_s: float) -> Output:
                 else None
             )
             sound = _sound(microphone, start_s, take.duration_s) if microphone else iter(())
-            for number, picture in enumerate(_pictures(camera, times_s, size)):
+            for number, picture in enumerate(_pictures(camera, start_s, count, size)):
                 if audio and number % _RATE_HZ == 0 and (second := next(sound, None)):
                     container.mux(audio.encode(second))
                 planes: Array = cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420)
                 frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
                 frame.pts = number
                 container.mux(video.encode(frame))
-                tick(number / len(times_s))
+                tick(number / count)
             container.mux(video.encode() + (audio.encode() if audio else []))
 
     return Output(write, round(take.duration_s * _BYTES_PER_S))
@@ -64,18 +65,16 @@ def preview(take: Take, start_s: float) -> Output:
 
 def rows_at(camera: Stream, times_s: Array) -> Array:
     """The frame nearest to each time, or -1 where that is too far away to stand for it."""
-    if not len(camera):
-        return np.full(len(times_s), -1)
-    rows = np.searchsorted((camera.t_s[1:] + camera.t_s[:-1]) / 2, times_s)
-    reach_s = max(0.1, 1.5 / (camera.spec.rate_hz or 30))
-    return np.where(np.abs(camera.t_s[rows] - times_s) <= reach_s, rows, -1)
+    rows, off_s = camera.paged_t_s.nearest(times_s)
+    return np.where(off_s <= max(0.1, 1.5 / (camera.spec.rate_hz or 30)), rows, -1)
 
 
-def _pictures(camera: Stream, times_s: Array, size: tuple[int, int]) -> Iterator[Array]:
+def _pictures(camera: Stream, start_s: float, count: int, size: tuple[int, int]) -> Iterator[Array]:
     black: Array = np.zeros((size[1], size[0], 3), np.uint8)
     picture = black
     frames, shown = camera.frames(), -1
-    for row in rows_at(camera, times_s).tolist():
+    numbers = (np.arange(first, min(first + _RATE_HZ, count)) for first in range(0, count, _RATE_HZ))
+    for row in chain.from_iterable(rows_at(camera, start_s + second / _RATE_HZ) for second in numbers):
         if row > shown:
             image, shown = next(frame.image for frame in frames if frame.row == row), row
             image = for_viewing(image, camera.spec, size[0])

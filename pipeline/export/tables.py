@@ -1,6 +1,7 @@
-"""A stream's samples and gaps as flat tables, read a batch at a time."""
+"""A stream's samples and gaps as flat tables, read a page at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -29,13 +30,21 @@ def has_text(stream: Stream) -> bool:
     return any(stream.spec.dtype[name].kind == "U" for name in value_columns(stream))
 
 
-def lost_before(stream: Stream) -> Array:
+def seconds_from(start_s: float, stream: Stream) -> Iterator[Array]:
+    """Each row's time, to the microsecond."""
+    return ((t_s - start_s).round(6) for t_s in stream.paged_t_s.pages())
+
+
+def row_numbers(stream: Stream) -> Iterator[Array]:
+    return (np.arange(*rows) for rows in pairwise(stream.paged_t_s.bounds))
+
+
+def lost_before(stream: Stream) -> Iterator[Array]:
     """For each row, how many samples are missing between it and the one before."""
-    lost = np.zeros(len(stream) + 1, np.int64)
-    # Live analysis skips frames by design, which is no loss.
-    for gap in stream.gaps if stream.spec.kind != "live" else ():
-        lost[gap.row] += gap.lost
-    return lost[:-1]
+    rows, lost = np.array([(gap.row, gap.lost) for gap in stream.gaps], np.int64).reshape(-1, 2).T
+    for start, stop in pairwise(stream.paged_t_s.bounds):
+        inside = slice(*np.searchsorted(rows, (start, stop)))
+        yield np.bincount(rows[inside] - start, lost[inside], stop - start).astype(np.int64)
 
 
 def gap_rows(take: Take) -> list[tuple[str, float, float, int, str, bool]]:
@@ -47,31 +56,29 @@ def gap_rows(take: Take) -> list[tuple[str, float, float, int, str, bool]]:
     ]
 
 
-def batches(stream: Stream, stored: list[str], **added: Array) -> Iterator[pa.Table]:
-    """The `added` columns, which are whole, beside the `stored` ones, which are read as they are needed."""
-    start = 0
-    for batch in stream.batches(stored or ["seq"]):
-        rows = slice(start, start := start + len(batch))
-        yield pa.table({name: column[rows] for name, column in added.items()} | {n: batch[n] for n in stored})
+def joined(stream: Stream, stored: list[str], **added: Iterable[Array]) -> Iterator[pa.Table]:
+    """Each page of the `added` columns, beside that of the `stored` ones."""
+    for page, *columns in zip(stream.pages(stored), *added.values(), strict=True):
+        yield pa.table(dict(zip(added, columns, strict=True)) | {name: page[name] for name in stored})
 
 
-def stream_csv(stream: Stream, **added: Array) -> Output:
+def stream_csv(stream: Stream, **added: Iterable[Array]) -> Output:
     """One row for each sample: its time, what was lost before it, its values and its raw stamp."""
-    added = {"t_s": stream.t_s.round(6), **added}
+    added = {"t_s": seconds_from(0, stream), **added}
     stored = [*value_columns(stream), *(["wav_frame"] if stream.spec.kind == "audio" else [])]
-    if stream.spec.kind != "live":
+    if stream.spec.kind != "live":  # Live analysis skips frames by design, which is no loss.
         added["lost_before"] = lost_before(stream)
         stored += STAMP.names or ()
 
     def write(path: Path, tick: Tick) -> None:
-        header, tables = [*added, *stored], batches(stream, stored, **added)
+        header, tables = [*added, *stored], joined(stream, stored, **added)
         if has_text(stream):
             write_csv(path, header, (list(row.values()) for table in tables for row in table.to_pylist()))
             return
         with path.open("wb") as file:
             file.write(f"{','.join(header)}\n".encode())
             done = 0
-            for table in tables:
+            for table in filter(len, tables):
                 pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=False))
                 tick((done := done + len(table)) / len(stream))
 

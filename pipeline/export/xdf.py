@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -13,7 +14,14 @@ from pulsebooth.pipeline.core.stream import Array
 from pulsebooth.pipeline.derive.answers.asked import questions_in
 from pulsebooth.pipeline.derive.voice.turns import known_turns
 from pulsebooth.pipeline.export.outputs import Output, Tick
-from pulsebooth.pipeline.export.tables import all_streams, batches, gap_rows, has_text, value_columns
+from pulsebooth.pipeline.export.tables import (
+    all_streams,
+    gap_rows,
+    has_text,
+    joined,
+    row_numbers,
+    value_columns,
+)
 from pulsebooth.pipeline.interview.progression import marks_in
 from pulsebooth.pipeline.recording.take import Stream, Take
 
@@ -67,21 +75,21 @@ def xdf(take: Take) -> Output:
 
 
 def _track(stream: Stream) -> _Track:
-    spec, channels = stream.spec, value_columns(stream)
+    spec, channels, t_s = stream.spec, value_columns(stream), stream.paged_t_s
     kind = str(spec.device.get("type") or _TYPES.get(spec.kind, spec.kind))
     rate_hz = spec.rate_hz if spec.rate_hz and spec.kind != "live" else 0
     if spec.kind == "audio":
         channels = [f"channel_{number + 1}" for number in range(spec.shape[1])]
         rate_hz, form, chunks = spec.audio_rate_hz, "int16", _sound(stream)
     elif has_text(stream):
-        tables = batches(stream, channels, t_s=stream.t_s)
+        tables = filter(len, joined(stream, channels, t_s=t_s.pages()))
         form, chunks = "string", (_texts([list(row.values()) for row in t.to_pylist()]) for t in tables)
     else:
-        frames = {"frame": np.arange(len(stream))} if spec.pixel_format else {}
-        tables = batches(stream, channels, t_s=stream.t_s, **frames)
+        frames = {"frame": row_numbers(stream)} if spec.pixel_format else {}
+        tables = filter(len, joined(stream, channels, t_s=t_s.pages(), **frames))
         channels = [*frames, *channels]
         form, chunks = "double64", (_numbers([column.to_numpy() for column in t.columns]) for t in tables)
-    span_s = stream.t_s[[0, -1]].tolist() if len(stream) else []
+    span_s = [t_s.at(0), t_s.at(-1)] if len(stream) else []
     return _Track(stream.name, kind, channels, rate_hz, form, span_s, chunks)
 
 
@@ -129,16 +137,16 @@ def _sound(stream: Stream) -> Iterator[_Chunk]:
     layout = np.dtype(
         [("stamped", "u1"), ("t_s", "<f8"), ("first", "<i2", (channels,)), ("rest", sample, (block - 1,))]
     )
-    places = stream.column("wav_frame")
-    starts = np.union1d(np.flatnonzero(np.diff(places) != block) + 1, range(0, len(places), _BLOCKS_A_CHUNK))
     with stream.wav_path.open("rb") as file, soundfile.SoundFile(file) as wav:
-        for start, stop in zip(starts, [*starts[1:], len(places)], strict=False):
-            wav.seek(places[start])
-            sound = wav.read((stop - start) * block, "int16").reshape(stop - start, block, channels)
-            blocks = np.zeros(len(sound), layout)
-            blocks["stamped"], blocks["t_s"] = 8, stream.t_s[start:stop]
-            blocks["first"], blocks["rest"]["values"] = sound[:, 0], sound[:, 1:]
-            yield len(blocks) * block, blocks.tobytes()
+        for places, t_s in zip(stream.paged("wav_frame").pages(), stream.paged_t_s.pages(), strict=True):
+            jumps = np.flatnonzero(np.diff(places) != block) + 1
+            for start, stop in pairwise(sorted({*jumps, *range(0, len(t_s), _BLOCKS_A_CHUNK), len(t_s)})):
+                wav.seek(places[start])
+                sound = wav.read((stop - start) * block, "int16").reshape(stop - start, block, channels)
+                blocks = np.zeros(len(sound), layout)
+                blocks["stamped"], blocks["t_s"] = 8, t_s[start:stop]
+                blocks["first"], blocks["rest"]["values"] = sound[:, 0], sound[:, 1:]
+                yield len(blocks) * block, blocks.tobytes()
 
 
 def _length(value: int) -> bytes:

@@ -3,9 +3,10 @@
 import operator
 import os
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
-from itertools import chain
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing, suppress
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ import soundfile
 
 from pulsebooth.pipeline.core.errors import PulseboothError
 from pulsebooth.pipeline.core.files import checksum, replacing
-from pulsebooth.pipeline.core.gaps import find_gaps
+from pulsebooth.pipeline.core.gaps import find_gaps_in_parts
 from pulsebooth.pipeline.core.locks import LOCK, holding
 from pulsebooth.pipeline.core.stream import Array, StreamSpec
 from pulsebooth.pipeline.recording import index
@@ -93,8 +94,7 @@ def _complete(take: Path, manifest: Manifest) -> None:
     stop = next((event for event in events if event["type"] == "stop"), None)
     end_ns = max([manifest.start_host_ns] + [event["host_ns"] for event in events])
     for name, entry in manifest.streams.items():
-        stamps = _complete_stream(take, name, entry, manifest.files)
-        end_ns = max(end_ns, int(stamps["host_ns"].max(initial=end_ns)))
+        end_ns = max(end_ns, _complete_stream(take, name, entry, manifest.files))
         with suppress(TypeError, KeyError):  # The count is missing after a crash, and may be damaged.
             if (published := operator.index((stop or {})["published"][name])) < 2**62:
                 entry.published = max(entry.published, published)
@@ -110,29 +110,36 @@ def _complete(take: Path, manifest: Manifest) -> None:
     write_manifest(take, manifest)
 
 
-def _complete_stream(take: Path, name: str, entry: StreamEntry, files: dict[str, FileEntry]) -> Array:
-    """Write one stream's table, a part at a time so that memory stays flat, and return its stamps."""
-    spec = entry.spec
-    nothing = np.empty(0, index.record_dtype(spec))
-    videos = [*_confirm_videos(take, name, entry, files)] if spec.pixel_format else []
+def _complete_stream(take: Path, name: str, entry: StreamEntry, files: dict[str, FileEntry]) -> int:
+    """Write one stream's table, a part at a time so that memory stays flat. Returns its last `host_ns`."""
+    spec, last_ns = entry.spec, 0
+    entry.stored = 0
 
     def parts() -> Iterator[Array]:
-        yield from (nothing, *videos)
-        for path in () if spec.pixel_format else index.index_files(take / name):
-            yield from index.read_index(path, spec)
+        yield np.empty(0, index.record_dtype(spec))
+        if spec.pixel_format:
+            yield from _confirm_videos(take, name, entry, files)
+        else:
+            for path in index.index_files(take / name):
+                yield from index.read_index(path, spec)
 
-    stamps = np.concatenate([part["stamp"].copy() for part in parts()])
-    entry.stored = len(stamps)
-    entry.published = max(entry.published, int(stamps["seq"].max(initial=-1)) + 1)
-    if spec.kind == "audio":
-        places = _write_wav(take / wav_file(name), stamps, (part["value"] for part in parts()), spec)
-        files[wav_file(name)] = _file_entry(take / wav_file(name))
-        tables: Iterable[pa.Table] = [pa.table(to_columns(stamps) | {"wav_frame": places})]
-    else:
-        tables = (pa.table(to_columns(part["stamp"]) | _payload_columns(part, spec)) for part in parts())
-    write_parts(take / table_file(name), tables)
-    files[table_file(name)] = _file_entry(take / table_file(name))
-    return stamps
+    def tables() -> Generator[pa.Table, None, None]:
+        nonlocal last_ns
+        if spec.kind == "audio":
+            described = _write_wav(take / wav_file(name), parts, spec)
+        else:
+            described = ((part["stamp"], _payload_columns(part, spec)) for part in parts())
+        for stamps, columns in described:
+            entry.stored += len(stamps)
+            entry.published = max(entry.published, int(stamps["seq"].max(initial=-1)) + 1)
+            last_ns = int(stamps["host_ns"].max(initial=last_ns))
+            yield pa.table(to_columns(stamps) | columns)
+
+    with closing(tables()) as made:
+        write_parts(take / table_file(name), made)
+    for file in [wav_file(name)] * (spec.kind == "audio") + [table_file(name)]:
+        files[file] = _file_entry(take / file)
+    return last_ns
 
 
 def _payload_columns(records: Array, spec: StreamSpec) -> dict[str, pa.Array]:
@@ -178,14 +185,16 @@ def _cut(video: Path, length: int) -> None:
         os.fsync(file.fileno())
 
 
-def _write_wav(path: Path, stamps: Array, parts: Iterable[Array], spec: StreamSpec) -> Array:
-    """Write the sound with silence for lost blocks, and return where in it each stored block starts."""
+def _write_wav(
+    path: Path, parts: Callable[[], Iterator[Array]], spec: StreamSpec
+) -> Iterator[tuple[Array, dict[str, pa.Array]]]:
+    """Write the sound with silence for lost blocks. Yields each part's stamps, and where its blocks start."""
     block, channels = spec.shape
-    silent_before = np.zeros(len(stamps), np.int64)
-    for gap in find_gaps(stamps, spec.rate_hz, stamps["host_ns"]):
+    silent_before = Counter[int]()
+    for gap in find_gaps_in_parts(((p["stamp"], p["stamp"]["host_ns"]) for p in parts()), spec.rate_hz):
         silent_before[gap.row] += gap.lost
-    places = np.arange(len(stamps)) + np.cumsum(silent_before)
-    container = "WAV" if places.max(initial=0) * spec.sample_bytes < _WAV_MAX_BYTES else "RF64"
+    size = sum(file.stat().st_size for file in index.index_files(path.parent))  # a little over the sound's
+    container = "WAV" if size + silent_before.total() * spec.sample_bytes < _WAV_MAX_BYTES else "RF64"
     try:
         with (
             replacing(path) as partial,
@@ -193,13 +202,17 @@ def _write_wav(path: Path, stamps: Array, parts: Iterable[Array], spec: StreamSp
                 partial, "w", spec.audio_rate_hz, channels, "PCM_16", format=container
             ) as wav,
         ):
-            for silent, sound in zip(silent_before.tolist(), chain.from_iterable(parts), strict=True):
-                for _ in range(silent):
-                    wav.write(spec.new_sample())
-                wav.write(sound)
+            rows, written = count(), 0
+            for part in parts():
+                places = np.empty(len(part), np.int64)
+                for number, sound in enumerate(part["value"]):
+                    for _ in range(silent := silent_before[next(rows)]):
+                        wav.write(spec.new_sample())
+                    wav.write(sound)
+                    places[number], written = (written + silent) * block, written + silent + 1
+                yield part["stamp"], {"wav_frame": pa.array(places)}
     except (soundfile.SoundFileError, AssertionError):  # soundfile asserts that a write was whole
         raise PulseboothError(f"{path} could not be written. Free some space on its disk.") from None
-    return np.asarray(places * block)
 
 
 def _file_entry(path: Path) -> FileEntry:

@@ -3,7 +3,8 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
+from functools import lru_cache
+from itertools import accumulate, chain
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,9 @@ from pulsebooth.pipeline.core.errors import PulseboothError
 from pulsebooth.pipeline.core.files import replacing
 from pulsebooth.pipeline.core.stream import UNKNOWN, Array
 from pulsebooth.pipeline.recording.journal import Event
+
+PAGE_ROWS = 8192
+"""The most rows in a row group, which is the least that can be read."""
 
 
 def table_file(name: str) -> str:
@@ -71,7 +75,7 @@ def write_parts(path: Path, parts: Iterable[pa.Table]) -> None:
         pq.ParquetWriter(partial, first.schema, use_dictionary=False, write_page_checksum=True) as file,
     ):
         for part in filter(len, chain([first], parts)):
-            file.write_table(part)
+            file.write_table(part, PAGE_ROWS)
 
 
 def read_table(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
@@ -79,16 +83,31 @@ def read_table(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
         return file.read(columns)
 
 
-def read_batches(path: Path, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
-    with _opened(path) as file:
-        yield from file.iter_batches(4096, columns=columns)
+class TableFile:
+    """A table that is read a page, which is a row group, at a time. An empty table has one empty page."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        metadata = _metadata(self)
+        sizes = [metadata.row_group(number).num_rows for number in range(metadata.num_row_groups)]
+        self.bounds = [0, *accumulate(sizes or [0])]
+
+    def page(self, number: int, columns: Sequence[str] | None = None) -> pa.Table:
+        with _opened(self.path, _metadata(self)) as file:
+            return file.read_row_groups([number] if file.num_row_groups else [], columns, use_threads=False)
+
+
+@lru_cache(16)  # A release has the tables of a whole study open.
+def _metadata(table: TableFile) -> pq.FileMetaData:
+    with _opened(table.path) as file:
+        return file.metadata
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[pq.ParquetFile]:
+def _opened(path: Path, metadata: pq.FileMetaData | None = None) -> Iterator[pq.ParquetFile]:
     try:
         with pq.ParquetFile(
-            path, buffer_size=2**16, pre_buffer=False, page_checksum_verification=True
+            path, metadata=metadata, buffer_size=2**16, pre_buffer=False, page_checksum_verification=True
         ) as file:
             yield file
     except (OSError, ValueError, pa.ArrowException):

@@ -12,14 +12,15 @@ import soundfile
 
 from pulsebooth.pipeline.core.alignment import Alignment, read_alignment
 from pulsebooth.pipeline.core.errors import PulseboothError
-from pulsebooth.pipeline.core.gaps import Cause, Gap, find_gaps, silence_limit_s
+from pulsebooth.pipeline.core.gaps import Cause, Gap, find_gaps_in_parts, silence_limit_s
 from pulsebooth.pipeline.core.stream import STAMP, Array, Kind, face_camera_name
 from pulsebooth.pipeline.recording.finalise import wav_file
 from pulsebooth.pipeline.recording.journal import Event, read_events
 from pulsebooth.pipeline.recording.manifest import Manifest, read_manifest
+from pulsebooth.pipeline.recording.paged import Paged
 from pulsebooth.pipeline.recording.planes import frame_hash
 from pulsebooth.pipeline.recording.segment_reader import read_segment
-from pulsebooth.pipeline.recording.tables import read_batches, read_table, table_file, to_records
+from pulsebooth.pipeline.recording.tables import TableFile, read_table, table_file, to_records
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,11 +82,14 @@ class Take:
 
 
 class Stream:
+    """`table`, `stamps`, `records`, `t_s` and `column` read all rows. What is `Paged` stays on disk."""
+
     def __init__(self, take: Take, name: str) -> None:
         self.name = name
         self._take = take
         self._entry = take.manifest.streams[name]
         self._table_path = take.path / table_file(name)
+        self._columns: dict[str, Paged] = {}
         self.spec = self._entry.spec
 
     def __len__(self) -> int:
@@ -103,49 +107,83 @@ class Stream:
 
     @cached_property
     def stamps(self) -> Array:
-        return to_records(read_table(self._table_path, STAMP.names), STAMP)
+        return self.paged_stamps[:]
 
     def column(self, name: str) -> Array:
         """One column, NaN for null, without reading the others. A field that is an array keeps its shape."""
-        column = read_table(self._table_path, [name])[name]
-        if name in (self.spec.dtype.names or ()) and (shape := self.spec.dtype[name].shape):
-            return np.asarray(column.combine_chunks().flatten()).reshape(-1, *shape)
-        return np.asarray(column)
-
-    def batches(self, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
-        """The stored table a few thousand rows at a time."""
-        return read_batches(self._table_path, columns)
+        return self.paged(name)[:]
 
     @cached_property
     def records(self) -> Array:
         """The values of an oximeter, beacon, series or live stream as NumPy records, NaN for null."""
-        return to_records(self.raw_table, self.spec.dtype)
+        return self.paged_records[:]
 
     @cached_property
     def t_s(self) -> Array:
         """Each sample's time: the middle of a frame's exposure, or the start of a block of sound."""
-        alignment = self._take.alignment
-        if alignment and self.name in alignment.streams:
-            return alignment.streams[self.name].times_s(self.stamps)
-        if self.spec.kind == "live" and (
-            camera := self._take.streams.get(self.spec.device.get("camera", ""))
-        ):
-            # A live result carries the arrival time of its frame, so it moves as that frame does.
-            shift_s = camera.t_s - camera.arrival_s
-            return self.arrival_s + (
-                np.interp(self.arrival_s, camera.arrival_s, shift_s) if len(camera) else 0
-            )
-        block_s = self.spec.shape[0] / self.spec.audio_rate_hz if self.spec.kind == "audio" else 0
-        return self.arrival_s - block_s
+        return self.paged_t_s[:]
 
     @cached_property
     def arrival_s(self) -> Array:
-        return np.asarray((self.stamps["host_ns"] - self._take.manifest.start_host_ns) / 1e9)
+        return self.paged_arrival_s[:]
+
+    def pages(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+        """Those columns of the stored table, in the same pages as everything that is `Paged`."""
+        return (self._file.page(number, columns) for number in range(len(self._file.bounds) - 1))
+
+    def paged(self, name: str) -> Paged:
+        def load(number: int) -> Array:
+            column = self._file.page(number, [name])[name]
+            if name in (self.spec.dtype.names or ()) and (shape := self.spec.dtype[name].shape):
+                return np.asarray(column.combine_chunks().flatten()).reshape(-1, *shape)
+            return np.asarray(column)
+
+        return self._columns.get(name) or self._columns.setdefault(name, Paged(self._file.bounds, load))
+
+    @cached_property
+    def paged_stamps(self) -> Paged:
+        return self._paged_as(STAMP)
+
+    @cached_property
+    def paged_records(self) -> Paged:
+        return self._paged_as(self.spec.dtype)
+
+    @cached_property
+    def paged_t_s(self) -> Paged:
+        return Paged(self._file.bounds, self._page_t_s)
+
+    @cached_property
+    def paged_arrival_s(self) -> Paged:
+        start_ns = self._take.manifest.start_host_ns
+        return Paged(self._file.bounds, lambda n: (self.paged_stamps.page(n)["host_ns"] - start_ns) / 1e9)
+
+    @cached_property
+    def _file(self) -> TableFile:
+        return TableFile(self._table_path)
+
+    def _paged_as(self, dtype: np.dtype[np.void]) -> Paged:
+        return Paged(self._file.bounds, lambda n: to_records(self._file.page(n, dtype.names), dtype))
+
+    def _page_t_s(self, number: int) -> Array:
+        alignment = self._take.alignment
+        if alignment and self.name in alignment.streams:
+            return alignment.streams[self.name].times_s(
+                self.paged_stamps.page(number), self._file.bounds[number]
+            )
+        arrival_s = self.paged_arrival_s.page(number)
+        camera = self._take.streams.get(self.spec.device.get("camera", ""))
+        if self.spec.kind == "live" and camera and len(arrival_s):
+            # A live result carries the arrival time of its frame, so it moves as that frame does.
+            rows = camera.paged_arrival_s.around(arrival_s.min(), arrival_s.max())
+            frames_s = camera.paged_arrival_s[rows]
+            return np.asarray(arrival_s + np.interp(arrival_s, frames_s, camera.paged_t_s[rows] - frames_s))
+        return arrival_s - (self.spec.shape[0] / self.spec.audio_rate_hz if self.spec.kind == "audio" else 0)
 
     @cached_property
     def gaps(self) -> list[Gap]:
         """Every run of lost samples with its cause, in order."""
-        seq, rate_hz, end_s = self.stamps["seq"], self.spec.rate_hz, self._take.duration_s
+        stamps, t_s = self.paged_stamps, self.paged_t_s
+        rate_hz, end_s = self.spec.rate_hz, self._take.duration_s
         cut_off: Cause | None = "interrupted" if self._take.manifest.interrupted else None
 
         def at_edge(row: int, unstored: int, start_s: float, stop_s: float, cause: Cause | None) -> list[Gap]:
@@ -154,12 +192,13 @@ class Stream:
                 gaps.append(Gap(row, round(silent_s * rate_hz), cause or "restart", True, start_s, stop_s))
             return gaps
 
-        if not len(seq):
+        if not len(stamps):
             return at_edge(0, self._entry.published, 0.0, end_s, cut_off)
+        first, last = int(stamps[:1]["seq"][0]), int(stamps[-1:]["seq"][0])
         return [
-            *at_edge(0, int(seq[0]), 0.0, float(self.t_s[0]), None),
-            *find_gaps(self.stamps, rate_hz, self.t_s),
-            *at_edge(len(seq), self._entry.published - 1 - int(seq[-1]), float(self.t_s[-1]), end_s, cut_off),
+            *at_edge(0, first, 0.0, t_s.at(0), None),
+            *find_gaps_in_parts(zip(stamps.pages(), t_s.pages(), strict=True), rate_hz),
+            *at_edge(len(stamps), self._entry.published - 1 - last, t_s.at(-1), end_s, cut_off),
         ]
 
     @property
@@ -178,7 +217,7 @@ class Stream:
         for row, image in self.intact_frames(rows.start, rows.stop):
             if row != expected:
                 break
-            yield Frame(row, float(self.t_s[row]), image)
+            yield Frame(row, self.paged_t_s.at(row), image)
             expected += 1
         if expected < rows.stop:
             raise PulseboothError(
@@ -190,15 +229,15 @@ class Stream:
         """The rows and images of the frames that match their hashes, leaving out damaged ones."""
         if not self.spec.pixel_format:
             raise PulseboothError(f"{self.name} is not a camera, so it has no frames. Read its `table`.")
-        hashes = self.raw_table["xxh3"].to_numpy()
         for file, rows in self.segment_rows().items():
             first, last = max(start, rows.start) - rows.start, min(stop, rows.stop) - rows.start
             if first < last:
                 path = self._take.path / file
                 if not path.exists():  # It may have been archived since the manifest was read.
                     path = path.with_suffix(".mkv")
+                hashes = self.paged("xxh3")[rows.start + first : rows.start + last]
                 for number, image in read_segment(path, self.spec, first, last):
-                    if frame_hash(image) == int(hashes[rows[number]]):
+                    if frame_hash(image) == int(hashes[number - first]):
                         yield rows[number], image
 
     def segment_rows(self) -> dict[str, range]:
@@ -214,10 +253,8 @@ class Stream:
 
     def wav_frame_at(self, t_s: float) -> float:
         """Where in the WAV file the sound of time `t_s` is."""
-        row = max(0, int(np.searchsorted(self.t_s, t_s, "right")) - 1)
-        return float(
-            self.raw_table["wav_frame"][row].as_py() + (t_s - self.t_s[row]) * self.spec.audio_rate_hz
-        )
+        row = max(0, self.paged_t_s.search(np.nextafter(t_s, np.inf)) - 1)
+        return self.paged("wav_frame").at(row) + (t_s - self.paged_t_s.at(row)) * self.spec.audio_rate_hz
 
     def sound(self, start_s: float, stop_s: float) -> Array:
         """16-bit sound, shaped (frames, channels), with silence where there is none."""

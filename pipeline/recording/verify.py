@@ -54,7 +54,7 @@ def count_stream(stream: Stream) -> StreamCount:
     by_cause: Counter[str] = Counter()
     for gap in gaps:
         by_cause[gap.cause] += gap.lost
-    uncounted = bool((stream.stamps["device_count"] == UNKNOWN).any())
+    uncounted = any((stamps["device_count"] == UNKNOWN).any() for stamps in stream.paged_stamps.pages())
     return StreamCount(len(stream), stream.lost, dict(by_cause), uncounted or any(g.estimated for g in gaps))
 
 

@@ -106,7 +106,7 @@ class _Archiver:
 
     def _recompress(self, stream: Stream, rows: range, original: Path, archived: Path) -> FileEntry:
         frame_bytes = original.stat().st_size / len(rows)
-        hashes = stream.raw_table["xxh3"].to_numpy()[rows.start : rows.stop].tolist()
+        hashes = stream.paged("xxh3")[rows.start : rows.stop].tolist()
         with replacing(archived) as partial:
             self._encode(stream, rows, partial, frame_bytes)
             entry = FileEntry(bytes=partial.stat().st_size, xxh3=read_back(partial, self._pacer))

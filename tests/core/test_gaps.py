@@ -1,8 +1,9 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pulsebooth.pipeline.core.gaps import find_gaps
+from pulsebooth.pipeline.core.gaps import find_gaps, find_gaps_in_parts
 from pulsebooth.pipeline.core.stream import RESUMED, UNKNOWN
 from tests.recording.takes import even_stamps
 
@@ -23,6 +24,19 @@ def test_stored_plus_lost_equals_produced_cause_by_cause(middle):
     gaps = gaps_of(published[fates[fates != "device"] == "stored"])
     for cause in ("device", "overrun"):
         assert sum(lost for _, lost, why, _ in gaps if why == cause) == (fates == cause).sum()
+
+
+@pytest.mark.parametrize("counted", [True, False])
+def test_a_long_stream_has_the_same_gaps_in_parts_as_whole(counted):
+    random = np.random.default_rng(0)
+    stamps = even_stamps(80_000, 30)[np.repeat(random.random(20_000) > 0.01, 4)]
+    stamps["seq"] = np.cumsum(random.choice([1, 3], len(stamps), p=[0.99, 0.01]))
+    if not counted:
+        stamps["device_count"] = UNKNOWN
+    parts = [(part, part["host_ns"]) for part in np.split(stamps, [0, 1, 5000, 30_000, 30_001, 55_000])]
+    whole = find_gaps(stamps, 30, stamps["host_ns"])
+    assert len(whole) > 500
+    assert find_gaps_in_parts(parts, 30) == whole
 
 
 def test_a_restart_that_resets_the_counter_is_estimated_from_time():

@@ -5,8 +5,8 @@ from PySide6.QtCore import QCoreApplication, QObject, Qt, QTimer, Signal
 
 from pulsebooth.app.gui.review.sound import Playback
 from pulsebooth.pipeline.core.clock import host_ns, seconds_since
-from pulsebooth.pipeline.core.stream import Array
 from pulsebooth.pipeline.export.sound import microphones
+from pulsebooth.pipeline.recording.paged import Paged
 from pulsebooth.pipeline.recording.take import Take
 
 _TICK_MS = 33
@@ -20,7 +20,7 @@ class Player(QObject):
     silenced = Signal(str)
     """Why there is no sound."""
 
-    def __init__(self, take: Take, frames_s: Array, parent: QObject) -> None:
+    def __init__(self, take: Take, frames_s: Paged | None, parent: QObject) -> None:
         """`frames_s` are the times that a step goes to."""
         super().__init__(parent)
         self.t_s = 0.0
@@ -70,12 +70,10 @@ class Player(QObject):
         self.seek(t_s)
 
     def step(self, frames: int) -> None:
-        if len(self._frames_s):
-            row = int(np.abs(self._frames_s - self.t_s).argmin())
-            inside_gap = (self._frames_s[row] - self.t_s) * frames > 0.1
-            self.scrub(
-                float(self._frames_s[np.clip(row + frames * (not inside_gap), 0, len(self._frames_s) - 1)])
-            )
+        if frames_s := self._frames_s:
+            row = int(frames_s.nearest(np.array([self.t_s]))[0][0])
+            inside_gap = (frames_s.at(row) - self.t_s) * frames > 0.1
+            self.scrub(frames_s.at(min(max(row + frames * (not inside_gap), 0), len(frames_s) - 1)))
         else:
             self.scrub(self.t_s + frames * _STEP_S)
 

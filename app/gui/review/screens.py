@@ -1,9 +1,8 @@
 """Every camera of a take at one moment. Frames are decoded on other threads, and the latest wish wins."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 import numpy as np
-import pyarrow as pa
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
@@ -13,7 +12,6 @@ from pulsebooth.app.gui.widgets import STRETCH, card, column, label, row
 from pulsebooth.pipeline.core.errors import PulseboothError, describe
 from pulsebooth.pipeline.core.stream import Array
 from pulsebooth.pipeline.export.preview import rows_at
-from pulsebooth.pipeline.recording.tables import to_records
 from pulsebooth.pipeline.recording.take import Stream, Take, face_camera
 from pulsebooth.pipeline.signals.live_streams import LIVE_FACE, LIVE_SACCADES
 
@@ -21,6 +19,8 @@ _THREADS = ThreadPoolExecutor(4, "review")
 _LOOK_MS = 3
 _FACE_S = 0.1  # Live analysis skips frames, so a neighbour's result stands in.
 _SACCADE_S = 0.3
+
+_Overlay = tuple[np.void | None, tuple[float, float] | None]
 
 
 class Screen(PictureView):
@@ -83,7 +83,7 @@ class Screens(QWidget):
         ]
         self.has_overlay = analysed is not None
         self._overlay = True
-        self._faces: Future[tuple[Array, Array]] | None = None
+        self._reading: tuple[int, Future[_Overlay]] | None = None  # for that row of the main camera
         self._timer = QTimer(self, interval=_LOOK_MS)
         self._timer.timeout.connect(self._work)
         cards = [screen.card for screen in self.screens]
@@ -109,31 +109,33 @@ class Screens(QWidget):
     def _work(self) -> None:
         for screen in self.screens:
             screen.work()
-        if self.has_overlay and self.screens[0].row is not None:
-            # The outlines are most of a take's tables, so they are read after the first frame is up.
-            self._faces = self._faces or _THREADS.submit(self._read_live)
-            if not self._faces.done():
-                return
-            if not self._faces.exception():  # A damaged table costs the overlay, and `verify` names it.
-                self._lay_over(self.screens[0], *self._faces.result())
-        if self.settled:
+        if (not self.has_overlay or self._lay_over(self.screens[0])) and self.settled:
             self._timer.stop()
 
-    def _read_live(self) -> tuple[Array, Array]:
-        stream = self._take.stream(LIVE_FACE)
-        faces, start = np.empty(len(stream), stream.spec.dtype), 0
-        for batch in stream.batches():  # `records` would keep the whole table in memory three times over.
-            faces[start : (start := start + len(batch))] = to_records(pa.table(batch), faces.dtype)
-        return faces, self._take.stream(LIVE_SACCADES).records
-
-    def _lay_over(self, screen: Screen, faces: Array, saccades: Array) -> None:
-        screen.face = screen.saccade = None
-        if self._overlay and len(faces) and screen.row is not None and screen.row >= 0:
-            t_s, faces_s = screen.camera.t_s[screen.row], self._take.stream(LIVE_FACE).t_s
-            nearest = min(int(np.searchsorted(faces_s, t_s - 1e-3)), len(faces) - 1)
-            screen.face = faces[nearest] if abs(faces_s[nearest] - t_s) < _FACE_S else None
-            ages_s = t_s - self._take.stream(LIVE_SACCADES).t_s
-            for saccade in saccades[(ages_s >= 0) & (ages_s < _SACCADE_S)]:
-                screen.saccade = float(saccade["amplitude_deg"]), float(saccade["direction_deg"])
-        if self.settled:
+    def _lay_over(self, screen: Screen) -> bool:
+        """Whether the overlay belongs to the frame on show. Reading it takes another thread a moment."""
+        if screen.row is None:
+            return False
+        if not self._reading or (self._reading[0] != screen.row and self._reading[1].done()):
+            self._reading = screen.row, _THREADS.submit(self._read_overlay, screen.camera, screen.row)
+            wait([self._reading[1]], _LOOK_MS / 1000)  # enough for a page that is in memory, as when playing
+        row, read = self._reading
+        ready = row == screen.row and read.done()
+        # A damaged table costs the overlay, and `verify` names it.
+        shown = ready and self._overlay and not read.exception()
+        screen.face, screen.saccade = read.result() if shown else (None, None)
+        if ready:
             screen.update()
+        return ready
+
+    def _read_overlay(self, camera: Stream, row: int) -> _Overlay:
+        if row < 0:
+            return None, None
+        t_s = camera.paged_t_s.at(row)
+        faces, saccades = self._take.stream(LIVE_FACE), self._take.stream(LIVE_SACCADES)
+        (nearest,), (off_s,) = faces.paged_t_s.nearest(np.array([t_s]))
+        recent = saccades.paged_records[saccades.paged_t_s.between(t_s - _SACCADE_S, t_s + 1e-6)]
+        return (
+            faces.paged_records[nearest : nearest + 1][0] if off_s < _FACE_S else None,
+            (float(recent[-1]["amplitude_deg"]), float(recent[-1]["direction_deg"])) if len(recent) else None,
+        )

@@ -89,6 +89,7 @@ class Overview(Strip):
     def __init__(self, take: Take) -> None:
         super().__init__(take, 0)
         self.setFixedHeight(26)
+        self._gaps = [gap for stream in take.streams.values() for gap in stream.gaps]
 
     def draw_still(self, painter: QPainter) -> None:
         band = QRectF(0, 6, self.width(), self.height() - 12)
@@ -97,5 +98,4 @@ class Overview(Strip):
             painter.fillRect(self.box(band, *asked.asking_s), theme.shade(INTERVIEWER, 70))
             if asked.answering_s:
                 painter.fillRect(self.box(band, *asked.answering_s), theme.shade(SUBJECT, 110))
-        for stream in self.take.streams.values():
-            self.draw_gaps(painter, band.adjusted(0, band.height() / 2, 0, 0), stream.gaps, 255)
+        self.draw_gaps(painter, band.adjusted(0, band.height() / 2, 0, 0), self._gaps, 255)

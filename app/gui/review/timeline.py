@@ -197,6 +197,6 @@ class Timeline(Strip):
                 painter.drawPath(pg.arrayToQPath(x, y, connect="finite"))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.setPen(QColor(theme.WARNING))
-        for tick in map(self.x_at, lane.ticks_s[(lane.ticks_s >= self.start_s) & (lane.ticks_s <= stop_s)]):
+        for tick in map(self.x_at, lane.ticks_between(self.start_s, stop_s)):
             painter.drawLine(QLineF(tick, band.bottom() - 6, tick, band.bottom()))
         painter.setClipping(False)

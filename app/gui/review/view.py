@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QAbstractButton, QCheckBox, QWidget
@@ -24,7 +23,7 @@ class TakeView(QWidget):
         super().__init__()
         self.take = take
         self.screens, self.overview, self.timeline = Screens(take), Overview(take), Timeline(take)
-        frames_s = self.screens.screens[0].camera.t_s if self.screens.screens else np.empty(0)
+        frames_s = self.screens.screens[0].camera.paged_t_s if self.screens.screens else None
         self.player = player = Player(take, frames_s, self)
         self.editor = Editor(take, player, self.timeline)
         self.play_button = button("Play", player.toggle, "primary")

@@ -79,7 +79,7 @@ def _check_box(take: Take, name: str, box: Box | None) -> None:
 
 def _recorded(stream: Stream) -> Recorded:
     def sound(row: int, frames: int) -> Array:
-        start = stream.raw_table["wav_frame"][row].as_py()
+        start = int(stream.paged("wav_frame").at(row))
         try:
             with stream.wav_path.open("rb") as file:
                 heard: Array = soundfile.read(file, frames, start, dtype="int16", always_2d=True)[0]

@@ -76,6 +76,10 @@ def _mark_votes(take: Take, t_s: Array) -> Array:
 def _mouth_open(take: Take, t_s: Array) -> Array:
     if not (faces := take.live(LIVE_FACE)):
         return np.full(len(t_s), np.nan)
-    nearest_s = faces.t_s[np.searchsorted(faces.t_s, t_s).clip(max=len(faces) - 1)]
-    opening = np.interp(t_s, faces.t_s, faces.column("mouth_open"))
-    return np.where(np.abs(nearest_s - t_s) < _FACE_LOST_S, opening, np.nan)
+
+    def during(steps_s: Array) -> Array:
+        rows = faces.paged_t_s.around(steps_s[0], steps_s[-1])
+        opening = np.interp(steps_s, faces.paged_t_s[rows], faces.paged("mouth_open")[rows])
+        return np.where(faces.paged_t_s.nearest(steps_s)[1] < _FACE_LOST_S, opening, np.nan)
+
+    return np.concatenate([during(steps_s) for steps_s in np.array_split(t_s, len(t_s) // 2048 + 1)])

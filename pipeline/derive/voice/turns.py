@@ -85,7 +85,7 @@ def discard_edits(take: Take) -> None:
 
 
 def _sound_s(take: Take) -> list[float]:
-    return [round(float(audio.t_s[0]), 2) for audio in take.of_kind("audio") if len(audio)]
+    return [round(audio.paged_t_s.at(0), 2) for audio in take.of_kind("audio") if len(audio)]
 
 
 def _store(take: Take, folder: Path, turns: Sequence[Turn]) -> None:

@@ -3,6 +3,7 @@
 import gzip
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,14 @@ from pulsebooth.pipeline.export.lossless import cameras, matroska, media_start_s
 from pulsebooth.pipeline.export.outputs import Output, Outputs, Tick, json_file, table
 from pulsebooth.pipeline.export.release import dictionary as columns
 from pulsebooth.pipeline.export.sound import aligned_wav, microphones
-from pulsebooth.pipeline.export.tables import batches, gap_rows, has_text, lost_before, value_columns
+from pulsebooth.pipeline.export.tables import (
+    gap_rows,
+    has_text,
+    joined,
+    lost_before,
+    seconds_from,
+    value_columns,
+)
 from pulsebooth.pipeline.recording.take import Stream, Take
 
 _SETTINGS = ("exposure_us", "gain_db", "row_time_us", "kelvin_per_count")
@@ -45,17 +53,18 @@ def run_files(take: Take, answers: Sequence[Mapping[str, Any]], notes: list[str]
         s for s in (*take.of_kind("oximeter"), *take.of_kind("series")) if len(s) and not has_text(s)
     ]
     for stream, label in _labels([*cameras(take), *microphones(take), *physiology]).items():
-        spec, times_s = stream.spec, (stream.t_s - start_s).round(6)
+        spec = stream.spec
         about = {
             "SamplingFrequency": spec.rate_hz,
-            "StartTime": times_s[0],
+            "StartTime": next(seconds_from(start_s, stream))[0],
             "Sync": sync_of(take, stream.name),
         }
         about["Settings"] = {key: spec.device[key] for key in _SETTINGS if key in spec.device}
         if spec.pixel_format:
             suffix, extension, data = "video", "mkv", matroska(stream, start_s)
             about["SensorFormat"] = spec.pixel_format
-            frames = zip(times_s, lost_before(stream), strict=True)
+            pages = seconds_from(start_s, stream), lost_before(stream)
+            frames = zip(*map(chain.from_iterable, pages), strict=True)
             files[f"recording-{label}_frames.tsv"] = tsv(columns.FRAMES, frames)
         elif spec.kind == "audio":
             suffix, extension, data = "audio", "wav", aligned_wav(stream, start_s, take.duration_s)
@@ -94,11 +103,11 @@ def _events(take: Take, answers: Sequence[Mapping[str, Any]]) -> Iterator[list[A
 
 def _physio(stream: Stream, start_s: float) -> Output:
     def write(path: Path, tick: Tick) -> None:
-        added = dict(zip(columns.PHYSIO, [(stream.t_s - start_s).round(6), lost_before(stream)], strict=True))
+        added = dict(zip(columns.PHYSIO, [seconds_from(start_s, stream), lost_before(stream)], strict=True))
         options = pyarrow.csv.WriteOptions(include_header=False, delimiter="\t", null_string="n/a")
         with gzip.GzipFile(path, "wb", compresslevel=3, mtime=0) as file:
-            for batch in batches(stream, value_columns(stream), **added):
-                pyarrow.csv.write_csv(batch, file, options)
+            for page in joined(stream, value_columns(stream), **added):
+                pyarrow.csv.write_csv(page, file, options)
                 tick(0)
 
     return Output(write, len(stream) * stream.spec.sample_bytes)
