@@ -8,10 +8,9 @@ from pulsebooth.app.station import TakeState
 from pulsebooth.pipeline.core.errors import PulseboothError
 from pulsebooth.pipeline.core.ring import Ring
 from pulsebooth.pipeline.core.stream import Array
-from pulsebooth.pipeline.derive.answers.vitals import LAG_S, LiveSeries, Vitals
+from pulsebooth.pipeline.derive.answers.vitals import LAG_S, Vitals, take_vitals, vitals_during
 from pulsebooth.pipeline.interview.progression import Course, Mark, fold
 from pulsebooth.pipeline.recording.take import open_take
-from pulsebooth.pipeline.signals.live_streams import LIVE_FACE, LIVE_PULSE, LIVE_SACCADES
 
 _UPDATE_S = 0.5
 _SETTLED_S = LAG_S + 2
@@ -23,32 +22,29 @@ class AnswerVitals:
     def __init__(self, earlier_takes: Sequence[Path], course: Course) -> None:
         self.by_question: dict[str | None, Vitals] = {}
         self._updated_s = 0.0
-        for take in earlier_takes:
+        for path in earlier_takes:
             with suppress(PulseboothError):  # An interview need not wait for its last take's recovery.
-                self._measure(LiveSeries.of_take(open_take(take)), list(_spans(course, take.name)))
+                take = open_take(path)
+                for question, start_s, end_s in _spans(course, path.name):
+                    self.by_question[question] = take_vitals(take, start_s, end_s)
 
     def update(self, marks: Sequence[Mark], take: TakeState, rings: dict[str, Ring]) -> None:
         if not rings or take.elapsed_s < self._updated_s + _UPDATE_S:
             return
         since_s, self._updated_s = self._updated_s - _SETTLED_S, take.elapsed_s
-        spans = [span for span in _spans(fold(marks), take.path.name) if span[2] > since_s]
-        if not spans:
-            return
 
-        def recent(name: str, field: str) -> tuple[Array, Array]:
-            ring, back_s = rings[name], take.elapsed_s - min(start_s for _, start_s, _ in spans) + 1
+        def read(name: str, field: str, from_s: float, to_s: float) -> tuple[Array, Array]:
+            ring, back_s = rings[name], take.elapsed_s - from_s + 1
             stamps, samples = ring.read(
                 ring.head - round(back_s * ring.spec.rate_hz) if ring.spec.rate_hz else 0
             )
-            return (stamps["host_ns"] - take.start_host_ns) / 1e9, samples[field]
+            t_s = (stamps["host_ns"] - take.start_host_ns) / 1e9
+            inside = (t_s >= max(0, from_s)) & (t_s < to_s)
+            return t_s[inside], samples[field][inside]
 
-        onsets_s, _ = recent(LIVE_SACCADES, "amplitude_deg")
-        self._measure(
-            LiveSeries(*recent(LIVE_PULSE, "hr_bpm"), *recent(LIVE_FACE, "gaze_yaw_deg"), onsets_s), spans
-        )
-
-    def _measure(self, series: LiveSeries, spans: list[tuple[str | None, float, float]]) -> None:
-        self.by_question |= {question: series.during(start_s, end_s) for question, start_s, end_s in spans}
+        for question, start_s, end_s in _spans(fold(marks), take.path.name):
+            if end_s > since_s:
+                self.by_question[question] = vitals_during(read, start_s, end_s)
 
 
 def _spans(course: Course, take: str) -> Iterator[tuple[str | None, float, float]]:

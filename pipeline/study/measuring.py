@@ -18,13 +18,12 @@ from pulsebooth.pipeline.derive.features.pulse import take_pulse_methods
 from pulsebooth.pipeline.derive.features.store import Features
 from pulsebooth.pipeline.learn.pulse import CnnMethod, default_weights
 from pulsebooth.pipeline.recording.take import open_take
-from pulsebooth.pipeline.signals.gaze.rates import valid_time_s
+from pulsebooth.pipeline.signals.gaze.rates import rate_over, valid_time_s
 from pulsebooth.pipeline.signals.models import ModelsMissingError
 from pulsebooth.pipeline.study import ddpm, descriptors, spotting
 from pulsebooth.pipeline.study.cohort import Recording, Span
 from pulsebooth.pipeline.study.sequences import cut
 
-ENOUGH_S = 1.0
 _BLINK_UNITS = ("au43", "au45")
 
 _Count = Callable[[float, float], tuple[int, float]]
@@ -94,9 +93,7 @@ def _add_rates(measured: Measured, name: str, count: _Count, spans: list[Span], 
     def rate(start_s: float | None, stop_s: float) -> float:
         if start_s is None or start_s >= stop_s:
             return np.nan
-        events, seen_s = count(start_s, stop_s)
-        # One event in a glimpse of the face would be a huge rate.
-        return events / seen_s if seen_s >= min(ENOUGH_S, (stop_s - start_s) / 2) else np.nan
+        return rate_over(*count(start_s, stop_s), stop_s - start_s)
 
     for ending, rates in {
         "": [rate(span.start_s, span.stop_s) for span in spans],

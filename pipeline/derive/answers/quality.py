@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pulsebooth.pipeline.derive.answers.vitals import LiveSeries, known_mean
+from pulsebooth.pipeline.derive.answers.vitals import known_mean
 from pulsebooth.pipeline.interview.session import Quality
 from pulsebooth.pipeline.recording.take import Stream, Take
+from pulsebooth.pipeline.signals.live_streams import LIVE_FACE
 
 MOST_LOST = 0.25
 """Of the main camera, or of every microphone. Any smaller loss, or any loss elsewhere, is a gap."""
@@ -35,13 +36,12 @@ class Judgement:
         self.quality = "unusable" if fatal or self.quality == "unusable" else "gaps"
 
 
-def judge(take: Take, live: LiveSeries, start_s: float, stop_s: float) -> Judgement:
+def judge(take: Take, start_s: float, stop_s: float) -> Judgement:
     """All but sync. What could not be checked is a fault too: `usable` means that everything was."""
     stop_s = max(stop_s, start_s + _LEVEL_WINDOW_S)
-    judgement = Judgement(face_share=live.face_share(start_s, stop_s))
-    for check in (_losses, _oximeter, _sound):
+    judgement = Judgement()
+    for check in (_losses, _oximeter, _sound, _face):
         check(judgement, take, start_s, stop_s)
-    _face(judgement, take)
     return judgement
 
 
@@ -83,7 +83,10 @@ def _losses(judgement: Judgement, take: Take, start_s: float, stop_s: float) -> 
     judgement.lost_share = max(shares.values(), default=None)
 
 
-def _face(judgement: Judgement, take: Take) -> None:
+def _face(judgement: Judgement, take: Take, start_s: float, stop_s: float) -> None:
+    if faces := take.live(LIVE_FACE):
+        boxes = faces.paged("box")[faces.paged_t_s.between(start_s, stop_s)]
+        judgement.face_share = known_mean(np.isfinite(boxes[:, 0]))
     if (share := judgement.face_share) is None:
         if take.of_kind("camera"):
             judgement.fault("face not checked")
@@ -93,7 +96,7 @@ def _face(judgement: Judgement, take: Take) -> None:
 
 def _oximeter(judgement: Judgement, take: Take, start_s: float, stop_s: float) -> None:
     for stream in take.of_kind("oximeter")[:1]:
-        hr_bpm = stream.records["hr_bpm"][(stream.t_s >= start_s) & (stream.t_s <= stop_s)]
+        hr_bpm = stream.paged("hr_bpm")[stream.paged_t_s.between(start_s, stop_s)]
         arrived = 1 - _lost_share(stream, stream.spec.rate_hz or 1, start_s, stop_s)
         judgement.oximeter_hr_bpm = known_mean(hr_bpm)
         judgement.oximeter_share = share = arrived * (known_mean(np.isfinite(hr_bpm)) or 0.0)

@@ -12,7 +12,7 @@ from pulsebooth.pipeline.core.errors import PulseboothError
 from pulsebooth.pipeline.derive.alignment.take import open_aligned
 from pulsebooth.pipeline.derive.answers.marks import session_marks
 from pulsebooth.pipeline.derive.answers.quality import judge, judge_sync, overall
-from pulsebooth.pipeline.derive.answers.vitals import LiveSeries
+from pulsebooth.pipeline.derive.answers.vitals import take_vitals
 from pulsebooth.pipeline.interview.assignment import Item, Label
 from pulsebooth.pipeline.interview.progression import Answer, fold
 from pulsebooth.pipeline.interview.session import Session
@@ -110,12 +110,11 @@ def _finished(path: Path, sync: bool) -> Take:
 
 def _rows(study: Study, session: Session, *, sync: bool) -> Iterator[dict[str, Any]]:
     takes = {path.name: _finished(path, sync) for path in session.takes}
-    live = {name: LiveSeries.of_take(take) for name, take in takes.items()}
     course = fold(session_marks(session))
     corrections = study.corrections(session.id)
     shared: dict[str, Any] = {"session": session.id, "blinded": session.blinded}
     if (rest := course.baseline) and rest.end_s is not None:
-        at_rest = asdict(rest) | asdict(live[rest.take].during(rest.start_s, rest.end_s))
+        at_rest = asdict(rest) | asdict(take_vitals(takes[rest.take], rest.start_s, rest.end_s))
         shared |= {f"baseline_{key}": value for key, value in at_rest.items()}
 
     for item in study.assignment(session.id):
@@ -125,15 +124,13 @@ def _rows(study: Study, session: Session, *, sync: bool) -> Iterator[dict[str, A
         row["times_corrected"] = bool(corrected)
         row["interrupted"] = answer.interrupted or answer.status == "interrupted"
         if answer.status == "answered" and answer.take:
-            judgement = judge(
-                takes[answer.take], live[answer.take], row["question_start_s"], row["answer_end_s"]
-            )
+            judgement = judge(takes[answer.take], row["question_start_s"], row["answer_end_s"])
             if sync:
                 judge_sync(judgement, takes[answer.take])
             if answer.interrupted:
                 judgement.fault("asked again after an interruption")
             row |= asdict(judgement) | {"faults": "; ".join(judgement.faults) or None}
-            row |= asdict(live[answer.take].during(row["answer_start_s"], row["answer_end_s"]))
+            row |= asdict(take_vitals(takes[answer.take], row["answer_start_s"], row["answer_end_s"]))
         yield row
 
 

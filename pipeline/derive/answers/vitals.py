@@ -1,8 +1,13 @@
-"""Heart rate and saccade rate over an answer or the baseline, from what live analysis gave."""
+"""Heart rate and saccade rate over an answer or the baseline, from what live analysis gave.
+
+The dashboard reads rings and the stored answers read tables, and both must give the same figures. So both
+go by arrival times: aligning moves each saccade by the camera's delay, across a mark if one is that near.
+"""
 
 import math
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Self
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,6 +22,11 @@ if TYPE_CHECKING:  # Every process that talks to the engine loads this module, a
 LAG_S = LIVE_WINDOW_S / 2
 """A live heart rate describes the middle of the window that ends with it."""
 
+_MARGIN_S = 1  # The samples just outside a span tell whether gaze was valid at its ends.
+
+ReadLive = Callable[[str, str, float, float], tuple[Array, Array]]
+"""From a live stream's name, a field and a span: the arrival times in that span, and the field's values."""
+
 
 @dataclass(frozen=True, slots=True)
 class Vitals:
@@ -29,38 +39,21 @@ def known_mean(values: Array) -> float | None:
     return float(known.mean()) if len(known) else None
 
 
-def _empty() -> Array:
-    return np.empty(0)
+def vitals_during(read: ReadLive, start_s: float, stop_s: float) -> Vitals:
+    pulse_s, hr_bpm = read(LIVE_PULSE, "hr_bpm", start_s, stop_s + LAG_S)
+    # Until readings centred on the span exist, the latest one that covers it stands in for them.
+    first_s = min(start_s + LAG_S, pulse_s.max(initial=stop_s))
+    face_s, yaw_deg = read(LIVE_FACE, "gaze_yaw_deg", start_s - _MARGIN_S, stop_s + _MARGIN_S)
+    # A ring of faces holds fewer minutes than one of saccades.
+    onsets_s, _ = read(LIVE_SACCADES, "amplitude_deg", face_s.min(initial=stop_s), stop_s)
+    rate = rate_per_s(onsets_s, face_s, yaw_deg, start_s, stop_s)
+    return Vitals(known_mean(hr_bpm[pulse_s >= first_s]), None if math.isnan(rate) else rate)
 
 
-@dataclass(slots=True)
-class LiveSeries:
-    """Live results on a take's clock. Values are NaN where unknown."""
+def take_vitals(take: "Take", start_s: float, stop_s: float) -> Vitals:
+    def read(name: str, field: str, from_s: float, to_s: float) -> tuple[Array, Array]:
+        arrival_s = take.stream(name).paged_arrival_s
+        rows = arrival_s.between(from_s, to_s)
+        return arrival_s[rows], take.stream(name).paged(field)[rows]
 
-    pulse_t_s: Array = field(default_factory=_empty)
-    hr_bpm: Array = field(default_factory=_empty)
-    face_t_s: Array = field(default_factory=_empty)
-    gaze_yaw_deg: Array = field(default_factory=_empty)
-    saccade_t_s: Array = field(default_factory=_empty)
-    face_seen: Array = field(default_factory=_empty)  # at each of `face_t_s`
-
-    @classmethod
-    def of_take(cls, take: "Take") -> Self:
-        if not take.of_kind("live"):
-            return cls()
-        pulse, face, saccades = map(take.stream, (LIVE_PULSE, LIVE_FACE, LIVE_SACCADES))
-        seen = np.isfinite(face.column("box")[:, 0])
-        return cls(
-            pulse.t_s, pulse.column("hr_bpm"), face.t_s, face.column("gaze_yaw_deg"), saccades.t_s, seen
-        )
-
-    def face_share(self, start_s: float, stop_s: float) -> float | None:
-        """None if no frame of the span was analysed."""
-        return known_mean(self.face_seen[(self.face_t_s >= start_s) & (self.face_t_s <= stop_s)])
-
-    def during(self, start_s: float, stop_s: float) -> Vitals:
-        """Until readings centred on the span exist, the latest one that covers it stands in for them."""
-        first_s = max(stop_s, self.pulse_t_s.max(initial=stop_s))
-        chosen = (self.pulse_t_s >= min(start_s + LAG_S, first_s)) & (self.pulse_t_s <= stop_s + LAG_S)
-        rate = rate_per_s(self.saccade_t_s, self.face_t_s, self.gaze_yaw_deg, start_s, stop_s)
-        return Vitals(known_mean(self.hr_bpm[chosen]), None if math.isnan(rate) else rate)
+    return vitals_during(read, start_s, stop_s) if take.of_kind("live") else Vitals()

@@ -8,6 +8,7 @@ from pulsebooth.pipeline.core.stream import Array
 
 _BRIDGED_INTERVALS = 2.5  # One lost frame hides nothing.
 _BRIDGED_S = (0.04, 0.15)
+_ENOUGH_S = 1.0
 
 
 def valid_steps(t_s: Array, values: Array) -> Array:
@@ -29,9 +30,14 @@ def valid_time_s(t_s: Array, values: Array, start_s: float = -math.inf, stop_s: 
 def rate_per_s(
     onsets_s: Array, t_s: Array, values: Array, start_s: float = -math.inf, stop_s: float = math.inf
 ) -> float:
-    """The events that begin in the span, over its valid time. NaN if it has none."""
+    """The events that begin in the span, over its valid time. NaN if it has too little."""
     count = np.count_nonzero((onsets_s >= start_s) & (onsets_s < stop_s))
-    return int(count) / (valid_time_s(t_s, values, start_s, stop_s) or math.nan)
+    return rate_over(int(count), valid_time_s(t_s, values, start_s, stop_s), stop_s - start_s)
+
+
+def rate_over(events: int, valid_s: float, span_s: float) -> float:
+    """NaN if the valid time is under a second and under half the span: one event would be a huge rate."""
+    return events / valid_s if valid_s and valid_s >= min(_ENOUGH_S, span_s / 2) else math.nan
 
 
 def runs(flags: Array) -> tuple[Array, Array]:
