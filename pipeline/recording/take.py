@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +21,8 @@ from pulsebooth.pipeline.recording.paged import Paged
 from pulsebooth.pipeline.recording.planes import frame_hash
 from pulsebooth.pipeline.recording.segment_reader import read_segment
 from pulsebooth.pipeline.recording.tables import TableFile, read_table, table_file, to_records
+
+_SPAN_S = 120  # of a camera's stamps that are read at once
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,7 +152,9 @@ class Stream:
 
     @cached_property
     def paged_t_s(self) -> Paged:
-        return Paged(self._file.bounds, self._page_t_s)
+        # A page of rare live results is small, and takes an hour of the camera's stamps to make.
+        rare = self.spec.kind == "live" and not self.spec.rate_hz
+        return Paged(self._file.bounds, cache(self._page_t_s) if rare else self._page_t_s)
 
     @cached_property
     def paged_arrival_s(self) -> Paged:
@@ -174,10 +178,15 @@ class Stream:
         camera = self._take.streams.get(self.spec.device.get("camera", ""))
         if self.spec.kind == "live" and camera and len(arrival_s):
             # A live result carries the arrival time of its frame, so it moves as that frame does.
-            rows = camera.paged_arrival_s.around(arrival_s.min(), arrival_s.max())
-            frames_s = camera.paged_arrival_s[rows]
-            return np.asarray(arrival_s + np.interp(arrival_s, frames_s, camera.paged_t_s[rows] - frames_s))
+            spans = np.split(arrival_s, np.flatnonzero(np.diff(arrival_s // _SPAN_S)) + 1)
+            return arrival_s + np.concatenate([camera._shift_s(span_s) for span_s in spans])
         return arrival_s - (self.spec.shape[0] / self.spec.audio_rate_hz if self.spec.kind == "audio" else 0)
+
+    def _shift_s(self, arrival_s: Array) -> Array:
+        """How far alignment moves the samples that arrived at those times."""
+        rows = self.paged_arrival_s.around(arrival_s.min(), arrival_s.max())
+        near_s = self.paged_arrival_s[rows]
+        return np.asarray(np.interp(arrival_s, near_s, self.paged_t_s[rows] - near_s))
 
     @cached_property
     def gaps(self) -> list[Gap]:

@@ -16,6 +16,7 @@ from pulsebooth.pipeline.recording.take import Stream, Take, face_camera
 from pulsebooth.pipeline.signals.live_streams import LIVE_FACE, LIVE_SACCADES
 
 _THREADS = ThreadPoolExecutor(4, "review")
+_OVERLAY_THREAD = ThreadPoolExecutor(1, "overlay")  # Allocators keep memory for each thread that read a page.
 _LOOK_MS = 3
 _FACE_S = 0.1  # Live analysis skips frames, so a neighbour's result stands in.
 _SACCADE_S = 0.3
@@ -117,7 +118,7 @@ class Screens(QWidget):
         if screen.row is None:
             return False
         if not self._reading or (self._reading[0] != screen.row and self._reading[1].done()):
-            self._reading = screen.row, _THREADS.submit(self._read_overlay, screen.camera, screen.row)
+            self._reading = screen.row, _OVERLAY_THREAD.submit(self._read_overlay, screen.camera, screen.row)
             wait([self._reading[1]], _LOOK_MS / 1000)  # enough for a page that is in memory, as when playing
         row, read = self._reading
         ready = row == screen.row and read.done()
