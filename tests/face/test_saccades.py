@@ -3,14 +3,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.saccades import scores
+from benchmarks.saccades import people, scores
+from benchmarks.saccades.matching import f1
 from benchmarks.saccades.scenes import camera, follow, follow_turning_head, with_small_saccades
 from pulsebooth.drivers.sim.script import Saccade
 from pulsebooth.pipeline.derive.gaze.events import events_in
+from pulsebooth.pipeline.derive.gaze.imported import GazeTrace
 from pulsebooth.pipeline.signals.gaze.blinks import find_blinks
 from pulsebooth.pipeline.signals.gaze.live import LiveSaccades
 from pulsebooth.pipeline.signals.gaze.rates import rate_per_s, valid_time_s
-from pulsebooth.pipeline.signals.gaze.saccades import CAMERA, find_saccades
+from pulsebooth.pipeline.signals.gaze.saccades import find_saccades
+from pulsebooth.pipeline.signals.gaze.steps import CAMERA
 
 SCRIPT = [Saccade(1.0, (0, 0), (10, 0)), Saccade(2.0, (10, 0), (10, 3)), Saccade(3.0, (10, 3), (-4, -5))]
 
@@ -52,6 +55,45 @@ def test_blinks_gaps_glitches_and_pursuit_are_not_saccades():
     assert len(find_saccades(t_s[kept], yaw[kept], pitch[kept], "ddpm")) >= 3
 
 
+@pytest.mark.parametrize("rate_hz", [30, 90, 500])
+def test_noise_alone_gives_no_saccade(rate_hz):
+    t_s = np.arange(0, 120, 1 / rate_hz)
+    assert len(find_saccades(t_s, *np.random.default_rng(0).normal(0, 0.15, (2, len(t_s))))) == 0
+
+
+@pytest.mark.parametrize("rate_hz", [30, 90, 500])
+def test_a_blink_that_the_tracker_missed_is_no_saccade_but_a_quick_glance_down_is_two(rate_hz):
+    glance = [Saccade(2.5, (0, 0), (0, -15)), Saccade(2.7, (0, -15), (0, 0))]
+    t_s, yaw, pitch = scripted(rate_hz, script=glance)
+    pitch += np.interp(t_s, [0.5, 0.54, 0.68, 0.73], [0, -16, -11, 0])
+    pitch += np.interp(t_s, [1.5, 1.54, 1.62], [0, -5, 0])
+    assert find_saccades(t_s, yaw, pitch)["onset_s"] == pytest.approx([2.5, 2.7], abs=0.04)
+
+
+def test_a_half_blink_is_no_saccade_but_lowered_lids_hide_none():
+    t_s, yaw, pitch = scripted(90)
+    eye_open = np.where((t_s > 1.5) | (np.abs(t_s - 0.5) < 0.04), 0.64, 1)
+    pitch += np.interp(t_s, [0.47, 0.51, 0.9], [0, -7, 0])
+    events = events_in(GazeTrace(t_s, yaw, pitch, eye_open))
+    assert events.saccades["onset_s"] == pytest.approx([1, 2, 3], abs=0.02)
+
+
+@pytest.mark.parametrize("rate_hz", [90, 500])
+def test_a_correction_soon_after_a_large_saccade_counts_and_the_wobble_between_does_not(rate_hz):
+    large = Saccade(1.0, (0, 0), (20, 0))
+    correction = Saccade(large.offset_s + 0.1, (20, 0), (19, 0))
+    t_s, yaw, pitch = scripted(rate_hz, script=[large, correction])
+    since_s = np.maximum(t_s - large.offset_s, 0)
+    yaw += 2 * np.sin(2 * np.pi * since_s / 0.045) * np.exp(-since_s / 0.02)
+    assert find_saccades(t_s, yaw, pitch)["onset_s"] == pytest.approx([1, correction.onset_s], abs=0.02)
+
+
+def test_single_lost_samples_hide_no_saccade():
+    t_s, yaw, pitch = scripted(500)
+    yaw[::37] = pitch[::37] = np.nan
+    assert find_saccades(t_s, yaw, pitch)["onset_s"] == pytest.approx([1, 2, 3], abs=0.015)
+
+
 def test_rates_count_valid_time_only():
     t_s = np.concatenate([np.arange(0, 4, 0.02), np.arange(6, 8, 0.02)])
     values = np.where((t_s > 0.99) & (t_s < 1.99), np.nan, 0)
@@ -89,10 +131,13 @@ def test_any_trace_gives_ordered_and_finite_saccades(samples, method):
     assert (np.diff(np.column_stack([found["onset_s"], found["offset_s"]]).ravel()) >= 0).all()
 
 
-def test_real_gaze_agrees_with_its_coder(real_data):
-    traces, truths, _ = zip(*scores.coded_traces(real_data / "gaze"), strict=True)
-    founds = [scores.spans(find_saccades(*trace)) for trace in traces]
-    assert scores.f1(*scores.pooled(truths, founds)) >= 0.92
+def test_real_gaze_agrees_with_its_coder_however_lost_samples_are_stored(real_data):
+    recordings = people.read_recordings(real_data / "gaze")
+    empty, bridged = (
+        people.noisy_traces(recordings, resample=way) for way in (people.linear, people.across_losses)
+    )
+    for traces in (empty, people.without_lost_rows(empty), bridged):
+        assert f1(*people.outcome(traces)) >= 0.92
 
 
 def test_three_degree_saccades_and_blinks_are_found_from_pixels():

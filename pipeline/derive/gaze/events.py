@@ -12,15 +12,10 @@ from pulsebooth.pipeline.core.stream import Array
 from pulsebooth.pipeline.derive.face.track import track_take, track_video
 from pulsebooth.pipeline.derive.gaze.imported import GazeTrace, read_gaze
 from pulsebooth.pipeline.recording.take import Take, open_take
-from pulsebooth.pipeline.signals.gaze.blinks import SHUT_BELOW, find_blinks
+from pulsebooth.pipeline.signals.gaze.blinks import find_blinks, lids_down
 from pulsebooth.pipeline.signals.gaze.rates import rate_per_s, valid_time_s
-from pulsebooth.pipeline.signals.gaze.saccades import (
-    CAMERA,
-    EYE_TRACKER,
-    Limits,
-    Method,
-    find_saccades,
-)
+from pulsebooth.pipeline.signals.gaze.saccades import Method, find_saccades
+from pulsebooth.pipeline.signals.gaze.steps import CAMERA, EYE_TRACKER, Limits
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +54,7 @@ def trace_of(t_s: Array, faces: Array) -> GazeTrace:
 def events_in(trace: GazeTrace, method: Method = "adaptive", limits: Limits = CAMERA) -> EyeEvents:
     yaw_deg, pitch_deg = trace.yaw_deg, trace.pitch_deg
     if method != "ddpm":  # The paper's rule knows nothing of blinks.
-        yaw_deg, pitch_deg = np.where(trace.eye_open < SHUT_BELOW, np.nan, [yaw_deg, pitch_deg])
+        yaw_deg, pitch_deg = np.where(lids_down(trace.t_s, trace.eye_open), np.nan, [yaw_deg, pitch_deg])
     saccades = find_saccades(trace.t_s, yaw_deg, pitch_deg, method, limits)
     blinks = find_blinks(trace.t_s, trace.eye_open)
     return EyeEvents(trace.t_s, yaw_deg, pitch_deg, trace.eye_open, saccades, blinks)

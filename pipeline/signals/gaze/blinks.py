@@ -9,6 +9,8 @@ from pulsebooth.pipeline.signals.gaze.records import BLINK
 SHUT_BELOW, OPEN_ABOVE = 0.55, 0.7
 MAX_BLINK_S = 0.7
 """Eyes that stay shut for longer are resting or looking down."""
+_HALF_BLINK_S, _HALF_BLINK_DEPTH = 0.15, 0.2
+"""Lids that fall this far in this time, and rise as fast, are blinking and not following the gaze."""
 
 
 def find_blinks(t_s: Array, eye_open: Array) -> Array:
@@ -23,3 +25,15 @@ def find_blinks(t_s: Array, eye_open: Array) -> Array:
         and (eye_open[first:stop] < SHUT_BELOW).any()
     ]
     return np.array(blinks, BLINK)
+
+
+def lids_down(t_s: Array, eye_open: Array) -> Array:
+    """Where the lids spoil the measured gaze: in shut eyes, and in half blinks."""
+    down = eye_open < SHUT_BELOW
+    for first, stop in zip(*runs(eye_open < OPEN_ABOVE), strict=True):
+        lowest = first + eye_open[first:stop].argmin()
+        start, end = np.searchsorted(t_s, t_s[lowest] + np.array([-_HALF_BLINK_S, _HALF_BLINK_S]))
+        recovered = eye_open[lowest] + _HALF_BLINK_DEPTH
+        if (eye_open[start:first] > recovered).any() and (eye_open[stop:end] > recovered).any():
+            down[first:stop] = True
+    return down
