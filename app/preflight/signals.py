@@ -1,15 +1,14 @@
 """Checks on the finger's pulse and on sound, over the last seconds in their rings."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from pulsebooth.app.preflight.findings import Finding, judged
+from pulsebooth.pipeline.core.levels import FULL_SCALE, dbfs, peaks
 from pulsebooth.pipeline.core.ring import Ring
 from pulsebooth.pipeline.core.stream import Array
 
-FULL_SCALE = 32768
 MUTED_PEAK = 1  # A live microphone's own noise is always more.
 QUIET_DBFS = -50
 MAX_CLIPPED_SHARE = 0.001
@@ -23,24 +22,16 @@ def last_samples(ring: Ring, seconds: float) -> Array:
     return ring.read(ring.head - max(1, round(seconds * (ring.spec.rate_hz or 1))))[1]
 
 
-def peaks(blocks: Array) -> Array:
-    """The largest magnitude in each channel."""
-    return np.asarray(np.abs(blocks.astype(np.int32)).max(axis=(0, 1)))
-
-
-def dbfs(magnitude: float) -> float:
-    return 20 * math.log10(max(magnitude, 0.5) / FULL_SCALE)
-
-
 def is_muted(ring: Ring) -> bool:
     """Whether the last seconds of sound hold nothing at all, on any channel."""
     blocks = last_samples(ring, _MUTED_S)
-    return len(blocks) >= round(_MUTED_S * (ring.spec.rate_hz or 1)) and peaks(blocks).max() <= MUTED_PEAK
+    enough = len(blocks) >= round(_MUTED_S * (ring.spec.rate_hz or 1))
+    return enough and peaks(blocks, (0, 1)).max() <= MUTED_PEAK
 
 
 def check_sound(name: str, ring: Ring, seconds: float) -> Iterator[Finding]:
     blocks = last_samples(ring, seconds)
-    for channel, peak in enumerate(peaks(blocks)):
+    for channel, peak in enumerate(peaks(blocks, (0, 1))):
         sound = blocks[:, :, channel].astype(np.float32)
         label = f"Channel {channel + 1}" if blocks.shape[2] > 1 else "The microphone"
         if peak <= MUTED_PEAK:
@@ -50,7 +41,7 @@ def check_sound(name: str, ring: Ring, seconds: float) -> Iterator[Finding]:
             text = f"{label} clips {clipped:.1%} of its samples."
             yield Finding("problem", name, "level", text, "Lower its gain, or move it further away.")
         else:
-            level = dbfs(float(sound.std(axis=1).max()))
+            level = float(dbfs(sound.std(axis=1).max()))
             remedy = "Have someone speak during the check. If they did, raise the gain."
             text = f"{label} reaches {level:.0f} dBFS."
             yield judged(name, "level", text, level >= QUIET_DBFS, remedy, "warning")

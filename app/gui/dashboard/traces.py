@@ -10,6 +10,7 @@ from pulsebooth.app.gui.plots import Plot
 from pulsebooth.app.gui.rings import Rings
 from pulsebooth.app.gui.widgets import GAP
 from pulsebooth.pipeline.core.clock import host_ns
+from pulsebooth.pipeline.core.levels import dbfs, peaks
 from pulsebooth.pipeline.core.stream import Array
 from pulsebooth.pipeline.signals.live_streams import LIVE_FACE, LIVE_PULSE, LIVE_SACCADES
 from pulsebooth.pipeline.signals.pulse.live import WAVE_HZ, WAVE_SAMPLES
@@ -99,8 +100,7 @@ class Traces(QWidget):
 
     def _draw_sound(self) -> Plot:
         if found := self._rings.recent(self._rings.first_of("audio"), _WINDOW_S):
-            peaks = np.maximum(found[1].max(axis=(1, 2)), -found[1].min(axis=(1, 2)).astype(float))
-            level_dbfs = np.maximum(20 * np.log10(np.maximum(peaks, 1) / 32768), _FLOOR_DBFS + 1)
+            level_dbfs = dbfs(peaks(found[1], (1, 2))).clip(_FLOOR_DBFS + 1)
             self._sound.draw("level", *_broken_at_gaps(found[0], level_dbfs, 0.5))
         else:
             self._sound.draw("level")

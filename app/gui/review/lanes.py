@@ -7,6 +7,7 @@ import numpy as np
 
 from pulsebooth.app.gui import theme
 from pulsebooth.pipeline.core.errors import PulseboothError
+from pulsebooth.pipeline.core.levels import dbfs
 from pulsebooth.pipeline.core.stream import Array
 from pulsebooth.pipeline.derive.answers.vitals import LAG_S
 from pulsebooth.pipeline.recording.take import Stream, Take
@@ -56,8 +57,7 @@ class Loudness:
     def between(self, start_s: float, stop_s: float, pixels: int) -> tuple[Array, Array]:
         sound = self.microphone.sound(start_s, stop_s)
         starts = np.linspace(0, len(sound), pixels, endpoint=False).astype(int) * sound.shape[1]
-        peaks = np.maximum.reduceat(sound.ravel(), starts).clip(1) / 2**15
-        heights = (1 - 20 * np.log10(peaks) / _FLOOR_DBFS).clip(0.02)
+        heights = (1 - dbfs(np.maximum.reduceat(sound.ravel(), starts)) / _FLOOR_DBFS).clip(0.02)
         return np.repeat(np.linspace(start_s, stop_s, pixels), 2), np.column_stack(
             [heights, -heights]
         ).ravel()

@@ -17,15 +17,20 @@ from pulsebooth.app.gui.rig.draft import Keys
 from pulsebooth.app.gui.rings import Rings
 from pulsebooth.app.gui.widgets import STRETCH, button, card, column, label, row, show_text
 from pulsebooth.app.preflight.exposure import measure_exposure
-from pulsebooth.app.preflight.signals import FULL_SCALE
 from pulsebooth.app.preflight.streams import describe_stream
 from pulsebooth.app.station import StationState
 from pulsebooth.pipeline.core.errors import PulseboothError
+from pulsebooth.pipeline.core.levels import dbfs, peaks
 from pulsebooth.pipeline.core.ring import Ring
 from pulsebooth.pipeline.signals.live_streams import LIVE_FACE
 
 _TRACE_S = 8
+_FLOOR_DBFS = -90
 _STRIP_PX = 270
+_TRACES = {
+    "oximeter": ("PULSE WAVE", theme.OXIMETER, (0, 128)),
+    "audio": ("PEAK SOUND LEVEL, DBFS", theme.SOUND, (_FLOOR_DBFS, 0)),
+}
 
 
 class StreamDetail(QWidget):
@@ -37,15 +42,10 @@ class StreamDetail(QWidget):
         self._shown: tuple[str, Keys] | None = None
         self._title, self._status = label(role="heading"), label(role="muted", wrap=True)
         self.view = PictureView()
-        self._wave = Plot("PULSE WAVE", {"wave": theme.OXIMETER})
-        self._level = Plot("PEAK SOUND LEVEL, DBFS", {"level": theme.SOUND})
-        self._wave.set_y_range(0, 128)
-        self._level.set_y_range(-90, 0)
+        self._plots: dict[str, Plot] = {}
         self._blank = QWidget()
         self._previews = QStackedWidget()
-        for plot in (self._wave, self._level):
-            plot.look_back(_TRACE_S, 2)
-        for widget in (self._blank, self.view, self._wave.card, self._level.card):
+        for widget in (self._blank, self.view):
             self._previews.addWidget(widget)
         self.exposure = ExposurePanel(adjust)
         self._exposure_card = card(column(self.exposure))
@@ -84,16 +84,25 @@ class StreamDetail(QWidget):
         if spec.pixel_format:
             self.exposure.show_device(spec.device)
             self._show_picture(ring, analysed=name == state.live.camera)
-        elif spec.kind in ("oximeter", "audio") and (recent := self._rings.recent(name, _TRACE_S)):
+        elif spec.kind in _TRACES and (recent := self._rings.recent(name, _TRACE_S)):
             t_s, samples = recent
-            if spec.kind == "oximeter":
-                self._wave.draw("wave", t_s, samples["wave"])
-            else:
-                peak = np.abs(samples.astype(np.int32)).max(axis=(1, 2), initial=1)
-                self._level.draw("level", t_s, 20 * np.log10(peak / FULL_SCALE))
-            self._previews.setCurrentWidget((self._wave if spec.kind == "oximeter" else self._level).card)
+            values = (
+                dbfs(peaks(samples, (1, 2))).clip(_FLOOR_DBFS) if spec.kind == "audio" else samples["wave"]
+            )
+            (plot := self._plot(spec.kind)).draw(spec.kind, t_s, values)
+            self._previews.setCurrentWidget(plot.card)
         else:
             self._previews.setCurrentWidget(self._blank)
+
+    def _plot(self, kind: str) -> Plot:
+        """Built when first needed, because plots would make the page slow to open."""
+        if kind not in self._plots:
+            title, colour, (low, high) = _TRACES[kind]
+            plot = self._plots[kind] = Plot(title, {kind: colour})
+            plot.set_y_range(low, high)
+            plot.look_back(_TRACE_S, 2)
+            self._previews.addWidget(plot.card)
+        return self._plots[kind]
 
     def _show_picture(self, ring: Ring, *, analysed: bool) -> None:
         self._previews.setCurrentWidget(self.view)
