@@ -2,6 +2,7 @@
 
 import argparse
 import math
+from pathlib import Path
 
 from pulsebooth.pipeline.core.errors import UsageError
 
@@ -48,14 +49,14 @@ def add_method(parser: argparse.ArgumentParser, keep: float) -> None:
     add("--seed", type=lambda text: whole(0, text), default=0, help="draws other splits (default: 0)")
 
 
-def prepare_out(args: argparse.Namespace) -> None:
-    """Refuse, before any long work, an `--out` file that is `input`, exists unforced or cannot be made."""
+def prepare_out(out: Path, source: Path, *, force: bool) -> None:
+    """Refuse, before any long work, an output file that is the input, exists unforced or cannot be made."""
     from pulsebooth.pipeline.core.files import check_new, check_writable
 
-    if args.out.resolve() == args.input.resolve():
-        raise UsageError("--out names the input. Choose another name.")
-    if args.out.is_dir():
-        raise UsageError(f"--out names the folder {args.out}. Give a file's name.")
-    if not args.force:
-        check_new(args.out, offer_force=True)
-    check_writable(args.out.parent)
+    if out.resolve() == source.resolve():
+        raise UsageError(f"The output {out} is the input. Choose another name.")
+    if out.is_dir():
+        raise UsageError(f"The output {out} is a folder. Give a file's name.")
+    if not force:
+        check_new(out, offer_force=True)
+    check_writable(out.parent)

@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
+from pulsebooth.app.cli.arguments import prepare_out
 from pulsebooth.app.cli.output import print_json
 from pulsebooth.pipeline.core.errors import UsageError
-from pulsebooth.pipeline.core.files import check_new
 from pulsebooth.pipeline.interview.copies import copies
 from pulsebooth.pipeline.interview.protocol import load_protocol, parse_protocol, save_protocol
 from pulsebooth.pipeline.interview.questions import read_questions
@@ -31,8 +31,9 @@ def run_revise(args: Namespace) -> None:
 
 
 def run_protocol(args: Namespace) -> None:
-    check_new(args.out)
+    prepare_out(args.out, args.study, force=args.force)
     save_protocol(Study(args.study).protocol(), args.out)
+    print(args.out)
 
 
 def run_list(args: Namespace) -> None:

@@ -52,7 +52,7 @@ def staged(out: Path, outputs: Mapping[str, Output], *, force: bool = False) -> 
 
     def check_places() -> None:
         for name in () if force else outputs:
-            check_new(out / name)
+            check_new(out / name, offer_force=True)
 
     if out.exists() and not out.is_dir():
         raise PulseboothError(f"{out} is a file. Give a folder.")

@@ -69,7 +69,7 @@ def test_nothing_is_overwritten_unasked(interview, tmp_path, capsys):
     (out / "gaps.csv").write_text("mine")
 
     assert pulsebooth("export", interview, "--format", "csv", "--out", out) == 1
-    assert "gaps.csv already exists" in capsys.readouterr().err
+    assert "gaps.csv already exists. Choose another name, or add --force" in capsys.readouterr().err
     assert listing(out) == {"gaps.csv": b"mine"}
     assert pulsebooth("export", interview, "--format", "csv", "--out", out, "--force") == 0
     assert listing(out)["gaps.csv"].startswith(b"stream,")

@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     from pulsebooth.pipeline.signals.learned import catalog
     from pulsebooth.pipeline.signals.models import models_folder
 
-    prepare_out(args)
+    prepare_out(args.out, args.input, force=args.force)
     models = [catalog.load(name) for name in dict.fromkeys(args.model or catalog.installed())]
     if not models:
         files = ", ".join(file for file, _ in catalog.FACE_MODELS.values())

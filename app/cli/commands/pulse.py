@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("--weights is for the trained network. Add --method cnn.")
     if args.live and args.method == "cnn":
         raise UsageError("The cnn method reads later frames too, so it cannot run --live.")
-    prepare_out(args)
+    prepare_out(args.out, args.input, force=args.force)
     network = CnnMethod(args.weights) if args.method == "cnn" else None
     with progress_bar("Measuring") as progress:
         measurements = measure(

@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
     from pulsebooth.pipeline.derive.gaze.events import eye_events
     from pulsebooth.pipeline.recording.take import open_take
 
-    prepare_out(args)
+    prepare_out(args.out, args.input, force=args.force)
     take = open_take(args.input) if args.input.is_dir() else None
     with progress_bar("Following the eyes") as progress:
         events = eye_events(take or args.input, args.method, progress)

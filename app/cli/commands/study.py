@@ -28,7 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         added.add_argument("--questions", type=Path, help="a CSV or XLSX sheet to use in the protocol")
 
     protocol = action("protocol", "write the present protocol as a TOML file, to edit or to publish")
-    protocol.add_argument("--out", type=Path, required=True)
+    protocol.add_argument("--out", type=Path, required=True, metavar="FILE")
+    protocol.add_argument("--force", action="store_true", help="replace FILE if it exists")
     add_json(action("list", "show each session's state, and copies of erased subjects that remain"))
     add_json(action("history", "show a session's audit trail, notes and copies", subject=True))
     add_json(action("answers", "judge each answer again and write answers.parquet", subject=True))

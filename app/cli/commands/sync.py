@@ -6,7 +6,7 @@ For a video, the middle of the exposure at video time t is pattern time (phase_s
 import argparse
 from pathlib import Path
 
-from pulsebooth.app.cli.arguments import add_json
+from pulsebooth.app.cli.arguments import add_json, prepare_out
 from pulsebooth.pipeline.core.errors import PulseboothError, UsageError
 
 
@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--plot", type=Path, metavar="FILE", help="draw a take's residuals (.png, .svg or .pdf)"
     )
+    parser.add_argument("--force", action="store_true", help="replace the plot if it exists")
     add_json(parser)
 
 
@@ -51,14 +52,12 @@ def run(args: argparse.Namespace) -> int:
 
 def _take(args: argparse.Namespace) -> None:
     from pulsebooth.app.cli.output import print_json, progress_bar
-    from pulsebooth.pipeline.core.files import check_new, check_writable
     from pulsebooth.pipeline.derive.alignment.take import REPORT_HEADER, align_take, report_rows
 
     if args.plot:
         if args.plot.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise UsageError(f"{args.plot} is no kind of picture that --plot draws. Use .png, .svg or .pdf.")
-        check_new(args.plot)
-        check_writable(args.plot)
+        prepare_out(args.plot, args.input, force=args.force)
     with progress_bar("Aligning") as progress:
         alignment = align_take(args.input, progress, dict(args.box))
     if args.plot:

@@ -5,7 +5,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from pulsebooth.app.cli.arguments import add_json, positive, whole
+from pulsebooth.app.cli.arguments import add_json, positive, prepare_out, whole
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,19 +35,6 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _checked_out(args: argparse.Namespace, default: Path) -> Path:
-    from pulsebooth.pipeline.core.errors import PulseboothError, UsageError
-    from pulsebooth.pipeline.core.files import check_writable
-
-    out: Path = args.out or default
-    if out.is_dir() or out.resolve() == args.source.resolve():
-        raise UsageError("--out names a folder or the input. Name a file, such as model.safetensors.")
-    if out.exists() and not args.force:
-        raise PulseboothError(f"{out} already exists. Add --force to replace it, or choose another --out.")
-    check_writable(out.parent)
-    return out
-
-
 def _cnn(args: argparse.Namespace) -> None:
     from pulsebooth.pipeline.core.extras import require_extra
 
@@ -58,7 +45,8 @@ def _cnn(args: argparse.Namespace) -> None:
     from pulsebooth.pipeline.learn.pulse import default_weights
     from pulsebooth.pipeline.learn.train_pulse import train_pulse
 
-    out = _checked_out(args, default_weights())
+    out = args.out or default_weights()
+    prepare_out(out, args.source, force=args.force)
     settings = Settings(args.epochs, args.learning_rate, args.seed, args.device)
     trained = train_pulse(args.source, out, settings, progress_bar, force=args.force)
     for name, why in trained.left_out.items():
@@ -87,7 +75,8 @@ def _action_units(args: argparse.Namespace) -> None:
     from pulsebooth.pipeline.learn.train_action_units import train_action_units
     from pulsebooth.pipeline.signals.learned.catalog import model_file
 
-    out = _checked_out(args, model_file("svr"))
+    out = args.out or model_file("svr")
+    prepare_out(out, args.source, force=args.force)
     with progress_bar("Training") as progress:
         trained = train_action_units(args.source, out, args.seed, progress)
     if args.json:
