@@ -98,14 +98,17 @@ def read_sheet(path: Path, *layouts: Sequence[str], keep: Callable[[str], bool] 
                         kept = [key for key in header if key and (key in layout or not keep or keep(key))]
                         return _collect(path, header, kept, enumerate(rows, number + 1))
                     known = sum(key in names for key in header for names in wanted)
-                    nearest = max(nearest, (known, header), key=lambda found: (found[0], len(found[1])))
+                    named = [name for cell in row if (name := cell.strip().removesuffix(_END))]
+                    nearest = max(nearest, (known, named), key=lambda found: (found[0], len(found[1])))
     except UnicodeDecodeError:
         raise PulseboothError(f"{path} is not UTF-8 text. Save it as “CSV UTF-8” or as XLSX.") from None
     except (csv.Error, zipfile.BadZipFile, EOFError, KeyError) as error:
         raise PulseboothError(f"{path} cannot be read as a table ({error}). Save it again as CSV.") from None
     needed = " or ".join(", ".join(layout) for layout in layouts)
-    found = ", ".join(key[:30].removesuffix(_END) for key in nearest[1][:12] if key) or "nothing"
-    raise PulseboothError(f"{path} needs a header row with the columns {needed}; it has {found}.")
+    found = ", ".join(name[:30] for name in nearest[1][:12]) or "nothing"
+    raise PulseboothError(
+        f"{path} needs a header row with the columns {needed}; it has {found}. Rename or add columns."
+    )
 
 
 def _readings(path: Path) -> Iterator[_Rows]:

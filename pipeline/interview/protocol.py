@@ -123,9 +123,10 @@ class Protocol(Settings):
         if len(ids) < len(self.questions) or len(set(keys)) < len(keys):
             raise ValueError("two questions have the same id, or two fields the same key")
         if needed > len(ids):
-            wanted = "lies" if self.asked is None else "further questions"
+            wanted = ("lie", "lies") if self.asked is None else ("further question", "further questions")
             raise ValueError(
-                f"{self.warm_ups} warm-ups and {needed - self.warm_ups} {wanted} need {needed} questions, "
+                f"{_counted(self.warm_ups, 'warm-up', 'warm-ups')} and "
+                f"{_counted(needed - self.warm_ups, *wanted)} need {needed} questions, "
                 f"but there are {len(ids)}"
             )
         if self.lies > self.main_count:

@@ -121,8 +121,12 @@ def _digest(values: dict[str, Any]) -> str:
 def _read_values(take: Path) -> dict[str, Any]:
     path = take / MANIFEST
     if not path.is_file():
+        inside = sorted(
+            found for folders in ("*", "sessions/*/*") for found in take.glob(f"{folders}/{MANIFEST}")
+        )
+        example = f", such as {inside[0].parent}" if inside else ""
         raise PulseboothError(
-            f"{take} is not a take: it has no {MANIFEST}. Give the folder of one recording."
+            f"{take} is not a take: it has no {MANIFEST}. Give the folder of one recording{example}."
         )
     try:
         with path.open("rb") as file:

@@ -53,6 +53,7 @@ def test_decimal_commas_and_missing_values_are_read(path):
         ("t_s,r\n\n0,x\n", "row 3, column r: 'x'"),
         ("t_s,r\n0,1,5\n", "row 2: more cells"),
         ("t_s;red\n0;1\n", "t_s, r; it has t_s, red"),
+        ("My data;;\nTime;Red light\n", "it has Time, Red light"),
         ('t_s,r,note\n0,1,"open\n1,2,b\n', "row 2, column note: it runs on"),
         ("t_s,r,R\n", "two columns named r"),
     ],
