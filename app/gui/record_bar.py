@@ -3,10 +3,15 @@
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from pulsebooth.app.gui.widgets import button, clock_text, confirm, label, restyle, row, show_text
+from pulsebooth.app.preflight.streams import stand_ins
 from pulsebooth.app.station import StationLink, StationState
 
 _LOW_DISK_S = 20 * 60
 _DOUBLE_CLICK_S = 1
+_NO_CONSENT = (
+    "A rig test is recorded without consent and belongs to no study, so no subject may be in view or in "
+    "earshot.\n\nTo record an interview, cancel and go to the Study page."
+)
 
 
 class RecordBar(QWidget):
@@ -37,9 +42,11 @@ class RecordBar(QWidget):
         restyle(self.button, "role", "danger" if state.recording else None)
 
     def _press(self) -> None:
-        take = self._station.state().take
-        if not take or not take.active:
-            self._station.start_rig_test()
+        state = self._station.state()
+        if not (take := state.take) or not take.active:
+            senses_nobody = len(stand_ins(state.rig_settings)) == len(state.rig_settings)
+            if senses_nobody or confirm(self, _NO_CONSENT, "No subject is here: record"):
+                self._station.start_rig_test()
         elif take.elapsed_s > _DOUBLE_CLICK_S and (
             not take.session or confirm(self, "Stop recording this interview?", "Stop", "Keep recording")
         ):

@@ -55,11 +55,16 @@ def check_usb(specs: Mapping[str, StreamSpec]) -> Iterator[Finding]:
             yield Finding("warning", first, "usb", text, "Move one to another controller or a USB 3 card.")
 
 
+def stand_ins(rig_settings: Mapping[str, Mapping[str, object]]) -> list[str]:
+    """The streams that are simulated or replayed."""
+    return [name for name, keys in rig_settings.items() if keys["driver"] in ("sim", "video")]
+
+
 def check_stand_ins(
     rig_settings: Mapping[str, Mapping[str, object]], *, real_subject: bool = False
 ) -> Iterator[Finding]:
     """In an interview, or beside real devices, a simulated or replayed stream would pass for real."""
-    unreal = [name for name, keys in rig_settings.items() if keys["driver"] in ("sim", "video")]
+    unreal = stand_ins(rig_settings)
     if unreal and real_subject:
         text = f"Simulated or replayed, so not this subject's: {', '.join(unreal)}."
         yield Finding(
