@@ -4,12 +4,23 @@ import shutil
 from pathlib import Path
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFileDialog, QFrame, QProgressBar, QWidget
+from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
 from pulsebooth.app.gui import theme
 from pulsebooth.app.gui.jobs import Job, JobResult
 from pulsebooth.app.gui.table import Cell, Table
-from pulsebooth.app.gui.widgets import GAP, STRETCH, button, card, column, confirm, label, row, show_text
+from pulsebooth.app.gui.widgets import (
+    GAP,
+    STRETCH,
+    button,
+    card,
+    choose_folder,
+    column,
+    confirm,
+    label,
+    row,
+    show_text,
+)
 from pulsebooth.app.station import StationLink, StationState
 from pulsebooth.pipeline.core.errors import PulseboothError, describe
 from pulsebooth.pipeline.interview.copies import Copy, copies
@@ -123,8 +134,8 @@ class StoragePage(QWidget):
             self._erased.show()
 
     def _choose(self) -> bool:
-        if folder := QFileDialog.getExistingDirectory(self, "A folder on the backup disk"):
-            self._target = Path(folder)
+        if folder := choose_folder(self, "A folder on the backup disk", self._target):
+            self._target = folder
             self._read_study()
         return bool(folder)
 
@@ -141,9 +152,8 @@ class StoragePage(QWidget):
         self._start("Backing up", "backup", self._study, self._target, *options)
 
     def _restore(self) -> None:
-        ask = QFileDialog.getExistingDirectory
-        if (backup := ask(self, "The backup to restore", str(self._target or ""))) and (
-            place := ask(self, "An empty folder, or the study to mend", str(self._study or ""))
+        if (backup := choose_folder(self, "The backup to restore", self._target)) and (
+            place := choose_folder(self, "An empty folder, or the study to mend", self._study)
         ):
             self._start("Restoring", "restore", backup, place)
 

@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QFileDialog,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -113,6 +114,17 @@ def tell(parent: QWidget, text: str) -> None:
 def browse(parent: QWidget, page: Path) -> None:
     if not QDesktopServices.openUrl(QUrl.fromLocalFile(page)):
         tell(parent, f"No browser could be started. Open {page} yourself.")
+
+
+def choose_folder(parent: QWidget, title: str, near: Path | None = None) -> Path | None:
+    """It starts at home, where Qt would offer the program's own folder for a subject's data."""
+    chosen = QFileDialog.getExistingDirectory(parent, title, str(near or Path.home()))
+    return Path(chosen) if chosen else None
+
+
+def choose_file(parent: QWidget, title: str, kinds: str, near: Path | None = None) -> Path | None:
+    chosen, _ = QFileDialog.getOpenFileName(parent, title, str(near or Path.home()), kinds)
+    return Path(chosen) if chosen else None
 
 
 def confirm(parent: QWidget, question: str, yes: str, no: str = "Cancel") -> bool:

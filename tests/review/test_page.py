@@ -14,6 +14,7 @@ from pulsebooth.pipeline.core.files import home
 from pulsebooth.pipeline.derive.voice.turns import known_turns, take_turns
 from pulsebooth.pipeline.interview.study import find_session
 from pulsebooth.pipeline.recording.take import open_take
+from tests.interview.operating import choosing
 from tests.recording.takes import simulated, write_take
 from tests.review.conftest import ANSWER_S, QUESTION_S
 
@@ -185,3 +186,12 @@ def test_the_buttons_export_and_release(qtbot, page, interview, tmp_path, monkey
     assert len(list(tmp_path.glob("*-take-01-xdf/*.xdf"))) == 1
     assert "Released 1" in message(qtbot, release)
     assert (tmp_path / "release-1/participants.tsv").exists()
+
+    page.window().findChild(QMessageBox).done(0)
+    (exported,) = tmp_path.glob("*-take-01-xdf/*.xdf")
+    exported.write_bytes(b"")
+    for answer in ("Cancel", "Replace"):
+        with choosing(answer):
+            page._export("xdf")
+        qtbot.waitUntil(lambda: not page.export_button.job.running, timeout=PATIENCE_MS)
+        assert bool(exported.stat().st_size) == (answer == "Replace")

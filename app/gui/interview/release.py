@@ -3,10 +3,10 @@
 import itertools
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from pulsebooth.app.gui.job_button import JobButton
-from pulsebooth.app.gui.widgets import tell
+from pulsebooth.app.gui.widgets import choose_folder, tell
 
 
 class ReleaseButton(JobButton):
@@ -24,5 +24,5 @@ class ReleaseButton(JobButton):
         self.start("release", self._study, out=next(place for place in places if not place.exists()))
 
     def _ask(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, "Where the release’s folder is made"):
-            self.release_in(Path(folder))
+        if folder := choose_folder(self, "Where the release’s folder is made"):
+            self.release_in(folder)

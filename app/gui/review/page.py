@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QComboBox, QFileDialog, QMenu, QStackedWidget, QWidget
+from PySide6.QtWidgets import QComboBox, QMenu, QStackedWidget, QWidget
 
 from pulsebooth.app.gui.job_button import JobButton
 from pulsebooth.app.gui.review.view import TakeView
@@ -14,7 +14,9 @@ from pulsebooth.app.gui.widgets import (
     STRETCH,
     browse,
     button,
+    choose_folder,
     column,
+    confirm,
     label,
     row,
     show_text,
@@ -34,6 +36,9 @@ _FORMATS = {
     "video": "Lossless video, and a small preview",
 }
 _EMPTY = "Choose a take above to play it, correct its marks and export it."
+_NONE_YET = (
+    "Nothing is recorded yet. Interviews and rig tests will be listed here, and Open finds any other take."
+)
 _RECORDING = "Review is shut while a take is recorded, to keep the booth quiet and the interviewer blind."
 
 
@@ -112,7 +117,6 @@ class ReviewPage(QWidget):
 
     def _show(self) -> None:
         shown = None if self._recording else self.view
-        self.message.setText(_RECORDING if self._recording else _EMPTY)
         self._stack.setCurrentWidget(shown or self.message)
         self._bar.setEnabled(not self._recording)
         for action in self._actions:
@@ -122,6 +126,7 @@ class ReviewPage(QWidget):
             self._list_takes()
         except PulseboothError as error:
             show_text(self.facts, describe(error), "bad")
+        self.message.setText(_RECORDING if self._recording else _EMPTY if self.takes.count() else _NONE_YET)
         if shown:
             shown.setFocus()
 
@@ -156,9 +161,9 @@ class ReviewPage(QWidget):
         self._show()
 
     def _ask_folder(self) -> None:
-        near = next((path.parent for path in reversed(self._offered) if path), Path.home())
-        if folder := QFileDialog.getExistingDirectory(self, "A take’s folder", str(near)):
-            self.open(Path(folder))
+        near = next((path.parent for path in reversed(self._offered) if path), None)
+        if folder := choose_folder(self, "A take’s folder", near):
+            self.open(folder)
 
     def _mark_reviewed(self) -> None:
         if found := find_session(self._take.path):
@@ -183,11 +188,13 @@ class ReviewPage(QWidget):
         menu.popup(self.export_button.mapToGlobal(self.export_button.rect().bottomLeft()))
 
     def _export(self, form: str) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, "The folder to export to"):
+        if folder := choose_folder(self, "The folder to export to"):
             # A folder of its own, because every take's tables and videos have the same names.
             parts = self._take.manifest.session, self._take.path.name, form
-            out = Path(folder, "-".join(filter(None, parts)))
-            self.export_button.start("export", self._take.path, "--format", form, out=out)
+            out = folder / "-".join(filter(None, parts))
+            force = ["--force"] if out.exists() else []
+            if not force or confirm(self, f"{out} holds an earlier export. Replace its files?", "Replace"):
+                self.export_button.start("export", self._take.path, "--format", form, *force, out=out)
 
 
 def _facts(take: Take) -> tuple[str, str | None]:
