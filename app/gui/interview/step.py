@@ -25,12 +25,13 @@ class Step(QWidget):
             self._trail.addWidget(crumb)
 
     def lay_out(self, body: QWidget | QLayout, *buttons: Item, short: bool = False) -> None:
-        """Under a `short` body the buttons follow at once, however tall the window is."""
+        """A `short` body keeps its own height, and the step stands in the middle of the window."""
         heading = column(row(self.title, STRETCH, self._trail), self.guidance, spacing=4)
         layout = column(heading, body, row(*buttons), spacing=16)
         layout.setStretch(1, 0 if short else 1)
         if short:
-            layout.addStretch(1)
+            layout.insertStretch(0, 2)
+            layout.addStretch(3)
         sheet = QWidget()
         sheet.setMaximumWidth(_WIDEST)
         sheet.setLayout(layout)

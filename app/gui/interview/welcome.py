@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFileDialog
 
+from pulsebooth.app.gui.choices import choice_cards
 from pulsebooth.app.gui.interview.step import Step
-from pulsebooth.app.gui.widgets import STRETCH, button, card, column, label, row
+from pulsebooth.app.gui.widgets import STRETCH, button, choose_folder
 
 
 class Welcome(Step):
@@ -20,8 +20,7 @@ class Welcome(Step):
         )
         self.new_button = button("New study…", self.creating.emit, "primary")
         open_button = button("Open a study…", self._choose)
-        choices = row(spacing=16)
-        for title, text, action in (
+        choices = choice_cards(
             (
                 "Start a study",
                 "Begin with an example protocol, and import your own questions.",
@@ -32,12 +31,10 @@ class Welcome(Step):
                 "Choose its folder. The last study opens by itself next time.",
                 open_button,
             ),
-        ):
-            parts = label(title, "heading"), label(text, "muted", wrap=True), row(action, STRETCH)
-            choices.addWidget(card(column(*parts, spacing=14), 22), 1)
+        )
         back = [button("Back to the study", self.left.emit)] if can_go_back else []
         self.lay_out(choices, *back, STRETCH, short=True)
 
     def _choose(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, "The study’s folder"):
-            self.chosen.emit(Path(folder))
+        if folder := choose_folder(self, "The study’s folder"):
+            self.chosen.emit(folder)
