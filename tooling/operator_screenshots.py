@@ -55,6 +55,7 @@ def walk(operator, engine, folder, out):
     click(operator.step.record, operator.step.interviewer, operator.step.share)
     operator.step.choices["age"].setCurrentText("20-29")
     shoot("consent")
+    click(operator.step.rehearsal)  # A real subject would be refused the simulator.
     click(operator.step.register_button)
     shoot("briefing")
     operator.start(docked=False, preflight=preflight)
@@ -81,8 +82,8 @@ def walk(operator, engine, folder, out):
     survey = operator.survey()
     survey.showNormal()
     survey.resize(operator.window.size())
-    for options in survey.followed.values():
-        click(options.buttons["Yes"])
+    for key, options in survey.followed.items():
+        click(options.buttons["I lied" if key in survey.convincing else "I told the truth"])
     for options in survey.convincing.values():
         click(options.buttons["Mostly"])
     shoot("survey", survey)

@@ -13,10 +13,10 @@ _WIDEST_COLUMN = 240
 
 
 class Table(QTableWidget):
-    def __init__(self, *headings: str, selectable: bool = False, gutter: int = 18) -> None:
-        """The last column takes the room that the others leave."""
+    def __init__(self, *headings: str, selectable: bool = False, gutter: int = 18, wide: int = -1) -> None:
+        """The column `wide` takes the room that the others leave."""
         super().__init__(0, len(headings))
-        self._gutter = gutter
+        self._gutter, self._wide = gutter, wide % len(headings)
         self._rows: list[Sequence[Cell]] | None = None
         self.setHorizontalHeaderLabels(headings)
         self.verticalHeader().hide()
@@ -36,7 +36,7 @@ class Table(QTableWidget):
         header.setHighlightSections(False)
         header.setResizeContentsPrecision(100)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        header.setSectionResizeMode(len(headings) - 1, QHeaderView.ResizeMode.Stretch)
+        header.setSectionResizeMode(self._wide, QHeaderView.ResizeMode.Stretch)
 
     def fill(self, rows: Iterable[Sequence[Cell]]) -> None:
         if (rows := list(rows)) == self._rows:
@@ -49,6 +49,6 @@ class Table(QTableWidget):
                 if not isinstance(cell, str):
                     item.setForeground(QColor(cell[1]))
                 self.setItem(down, across, item)
-        for across in range(self.columnCount() - 1):
+        for across in set(range(self.columnCount())) - {self._wide}:
             needed = max(self.sizeHintForColumn(across), self.horizontalHeader().sectionSizeHint(across))
             self.setColumnWidth(across, min(needed + self._gutter, _WIDEST_COLUMN))

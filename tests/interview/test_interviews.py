@@ -75,10 +75,15 @@ def test_an_operator_runs_the_papers_interview_from_a_new_study_to_the_bonus(tmp
 
         verdicts = [row[2] for row in cells(operator.finish().table)]
         assert (verdicts[skipped.number - 1], verdicts[declined.number - 1]) == ("Skipped", "Declined")
+        (still,) = operator.step.stills.screens
+        operator.step.table.selectRow(lies[-1].number - 1)
+        shown_s = until(lambda: still.settled and still.camera.t_s[still.row])
         survey = operator.survey()
         assert len(survey.followed) == 22
         for key, options in survey.followed.items():
-            click(options.buttons["No" if key == lies[0].question.id else "Yes"])
+            click(
+                options.buttons["I lied" if key in [i.question.id for i in lies[1:]] else "I told the truth"]
+            )
         for item in lies[1:]:
             click(survey.convincing[item.question.id].buttons["Mostly"])
         click(survey.finish_button)
@@ -99,6 +104,8 @@ def test_an_operator_runs_the_papers_interview_from_a_new_study_to_the_bonus(tmp
         4,
         None,
     )
+    pictured = rows[lies[-1].number - 1]
+    assert pictured["answer_start_s"] - 0.2 < shown_s < pictured["answer_end_s"] + 0.2
     assert (rows[0]["repeats"], rows[1]["status"], rows[0]["blinded"]) == (1, "answered", True)
     times_s = [
         row[key] for row in rows for key in ("question_start_s", "answer_start_s", "answer_end_s") if row[key]

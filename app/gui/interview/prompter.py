@@ -19,7 +19,7 @@ PHASES: dict[Phase, tuple[str, str]] = {
     "asking": ("Asking", "Answer starts"),
     "answering": ("Answering", "Answer ends"),
     "rating": ("Rating", ""),
-    "done": ("Finished", ""),
+    "done": ("Still recording", ""),
 }
 """What each phase is called, and what the one key does in it."""
 
@@ -30,7 +30,7 @@ _HINTS: dict[Phase, str] = {
     "asking": "Press again when the answer begins.",
     "answering": "Press again when the answer is over.",
     "rating": "Did you believe it? Press a number.",
-    "done": "The recording runs until the interview is finished.",
+    "done": "The recording runs until the operator finishes the interview.",
 }
 
 

@@ -10,6 +10,9 @@ from pulsebooth.pipeline.interview.progression import fold
 from pulsebooth.pipeline.interview.session import Session
 from pulsebooth.pipeline.interview.study import Study
 
+DEEDS = {"truth": "I told the truth", "lie": "I lied"}
+"""Not yes and no, which would be taken for answers to the question beside them."""
+
 
 class Survey(QDialog):
     """Accepted once it is stored. Escape leaves it for later."""
@@ -22,6 +25,7 @@ class Survey(QDialog):
         protocol = study.protocol(session.protocol_version)
         self._scale = protocol.convincing_scale
         self.followed: dict[str, Options] = {}
+        self._instructed: dict[str, str] = {}
         self.convincing: dict[str, Options] = {}
         self.claimed: Options | None = None
         answers = fold(session_marks(session)).answers
@@ -34,7 +38,7 @@ class Survey(QDialog):
             "",
             "QUESTION",
             "YOU WERE TO",
-            "DID YOU?",
+            "WHAT DID YOU DO?",
             "HOW CONVINCING WERE YOU?" if self._scale else "",
         )
         for across, heading in enumerate(headings if protocol.lies else ()):
@@ -49,7 +53,8 @@ class Survey(QDialog):
                 grid.addWidget(
                     label("Lie", "heading") if item.assigned == "lie" else label("Tell the truth"), down, 2
                 )
-                self.followed[key] = Options(("Yes", "No"))
+                self.followed[key] = Options(DEEDS.values())
+                self._instructed[key] = DEEDS[item.assigned]
                 grid.addWidget(self.followed[key], down, 3)
             elif protocol.claim:
                 self.claimed = Options(protocol.claim.payouts)
@@ -74,7 +79,7 @@ class Survey(QDialog):
 
     def _count(self) -> int:
         for key, options in self.convincing.items():
-            options.setEnabled(self.followed[key].value != "No")
+            options.setEnabled(self.followed[key].value != DEEDS["truth"])
         left = sum(options.isEnabled() and options.value is None for options in self.findChildren(Options))
         show_text(self._left, f"{left} still to answer" if left else "Thank you. That is all.")
         return left
@@ -84,7 +89,9 @@ class Survey(QDialog):
             self, "Some answers are missing. Finish without them?", "Finish", "Go back"
         ):
             return
-        followed = {key: each.value == "Yes" for key, each in self.followed.items() if each.value}
+        followed = {
+            key: each.value == self._instructed[key] for key, each in self.followed.items() if each.value
+        }
         convincing = {
             key: self._scale.index(each.value) + 1
             for key, each in self.convincing.items()
