@@ -1,11 +1,14 @@
 """The study page's other work, with an engine that runs no rig."""
 
+import json
+
 import pytest
 from PySide6.QtPrintSupport import QPrinter
 from PySide6.QtWidgets import QLabel, QMessageBox
 
 from pulsebooth.app.engine.engine import Engine
 from pulsebooth.app.gui.interview.dialogs import ConsentChange, Correction, Outcome, Withdrawal
+from pulsebooth.app.gui.jobs import JobResult
 from pulsebooth.pipeline.interview.copies import copies, record_copy
 from pulsebooth.pipeline.interview.protocol import load_protocol
 from pulsebooth.pipeline.interview.study import Study
@@ -68,6 +71,9 @@ def test_a_sheet_that_names_its_warm_ups_gets_no_others(operator, tmp_path):
     sheet.write_text(f"id,category,text\n{rows}w,Warm up,Hello?\n", encoding="utf-8")
     setup.use_questions(sheet)
     assert "1 warm-up, then 20 shuffled" in setup.message.text()
+    assert not setup.fields.isChecked()
+    setup.counts["lies"].setValue(6)
+    assert setup.message.text().endswith("Nobody can earn a bonus from 7 lies.")
 
 
 @pytest.mark.parametrize("protocol", ["ddpm", "dice"])
@@ -90,6 +96,7 @@ def test_an_id_that_is_taken_is_refused_and_each_sheet_prints_on_one_page(operat
         paper.print_(printer)
         assert (tmp_path / "sheet.pdf").read_bytes().count(b"/Type /Page\n") == 1
     operator.page.show_registration()
+    assert "10.00 to 20.00 USD" in [each.text() for each in operator.step.terms.findChildren(QLabel)]
     assert not operator.step.record.isChecked()
     click(operator.step.record, operator.step.interviewer)
     operator.step.subject.setText(f" {taken.lower()} ")
@@ -121,6 +128,11 @@ def test_an_id_and_a_consent_are_corrected_and_a_subject_erased_from_the_overvie
     click(dialog.share, dialog.apply_button)
     assert study.session("S-22").consent == Consent(True, True, False, "1")
 
+    study.derived.mkdir(exist_ok=True)
+    (report := study.derived / "report.html").touch()
+    analysis = operator.page.analysis
+    analysis._finish(JobResult(True, json.dumps({"report": str(report)}), "", False))
+    assert analysis.status.text() == "The report is ready"
     click(overview.details.withdraw_button)
     dialog = overview.findChild(Withdrawal)
     click(dialog.apply_button)
@@ -128,6 +140,8 @@ def test_an_id_and_a_consent_are_corrected_and_a_subject_erased_from_the_overvie
     dialog.typed.setText("s-22")
     click(dialog.apply_button)
     assert study.sessions() == [kept]
+    operator.window.poll()
+    assert (analysis.status.text(), analysis.open_button.isVisible()) == ("", False)
     told = operator.window.findChild(QMessageBox)
     assert "the shelf disk" in told.text()
     told.close()

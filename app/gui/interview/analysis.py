@@ -37,6 +37,12 @@ class AnalysisPanel(QWidget):
             self._job.cancel()
             self._show("No analysis during an interview" if interviewing else "")
 
+    def check_report(self) -> None:
+        """Erasing a subject deletes the report."""
+        if self._report and not self._report.exists():
+            self._report = None
+            self._show(self.status.text() if self._job.running else "")
+
     def _start_or_stop(self) -> None:
         if self._job.running:
             self._job.cancel()
@@ -55,9 +61,8 @@ class AnalysisPanel(QWidget):
             tell(self, result.error)
 
     def _open(self) -> None:
-        if not (self._report and self._report.exists()):
-            tell(self, "The report is gone, as it is once a subject is erased. Analyse the study again.")
-        else:
+        self.check_report()
+        if self._report:
             browse(self, self._report)
 
     def _show(self, status: str = "") -> None:

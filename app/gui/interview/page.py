@@ -51,6 +51,7 @@ class StudyPage(QWidget):
         if state.interview.study != self._folder:
             self._folder = state.interview.study
             self.show_overview()
+        self.analysis.check_report()
         self.step.refresh(state)
 
     def open_study(self, folder: Path) -> None:

@@ -1,15 +1,19 @@
 """Consent, and only then the subject's details."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QLineEdit
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QLayout, QLineEdit
 
 from pulsebooth.app.gui.interview.step import Step, drop_down, form, scrolling
+from pulsebooth.app.gui.interview.terms import Terms
 from pulsebooth.app.gui.widgets import STRETCH, button, card, column, label, row
+from pulsebooth.app.station import StationState
 from pulsebooth.pipeline.interview.study import Study
 from pulsebooth.pipeline.interview.subjects import Consent
 
 SHARE = "The recordings may be shared with other researchers"
 PUBLISH_IMAGES = "Pictures of the subject may be published"
+_STACKED_FROM_PX = 920
 
 
 class Registration(Step):
@@ -26,7 +30,7 @@ class Registration(Step):
         self.interviewer = QCheckBox("The interviewer agrees to have their voice recorded")
         self.share = QCheckBox(SHARE)
         self.publish_images = QCheckBox(PUBLISH_IMAGES)
-        self.rehearsal = QCheckBox("This is a rehearsal, which no release will include")
+        self.rehearsal = QCheckBox("This is a rehearsal")
         self.rehearsal.setChecked(demo or study.demo)
         self.rehearsal.setEnabled(not self.rehearsal.isChecked())
         self.subject = QLineEdit(study.free_pseudonym(), maxLength=40)
@@ -41,14 +45,14 @@ class Registration(Step):
         consent = column(
             label(f"Consent, form version {protocol.consent_version}", "heading"),
             label("NEEDED TO GO ON", "caption"),
-            self.record,
-            self.interviewer,
+            _explained(self.record, "By every device of the rig, for the whole interview."),
+            _explained(self.interviewer, "The microphone hears the questions too."),
             label("OPTIONAL", "caption"),
-            self.share,
-            self.publish_images,
+            _explained(self.share, "Without this, no release includes the subject."),
+            _explained(self.publish_images, "A release tells its readers who agreed."),
             STRETCH,
-            self.rehearsal,
-            spacing=16,
+            _explained(self.rehearsal, "Releases and the analysis leave it out."),
+            spacing=14,
         )
         fields = [(field.label, self.choices[field.key]) for field in protocol.demographics + protocol.fields]
         reminder = (
@@ -62,15 +66,22 @@ class Registration(Step):
             spacing=16,
         )
         self._details = card(details, 22)
-        cards = row(card(consent, 22), self._details, spacing=16)
-        cards.setStretch(0, 1)
-        cards.setStretch(1, 1)
-        self.lay_out(
-            scrolling(cards), button("Cancel", self.left.emit), STRETCH, self.register_button, short=True
-        )
+        self._cards = row(card(consent, 22), self._details, spacing=16)
+        self.terms = Terms(protocol)
+        body = row(scrolling(self._cards), self.terms, spacing=16)
+        body.setStretch(0, 3)
+        body.setStretch(1, 1)
+        self.lay_out(body, button("Cancel", self.left.emit), STRETCH, self.register_button)
         for box in (self.record, self.interviewer):
             box.toggled.connect(self._offer)
         self._offer()
+
+    def refresh(self, state: StationState) -> None:
+        self.terms.refresh(state)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        way = QBoxLayout.Direction
+        self._cards.setDirection(way.TopToBottom if self.height() >= _STACKED_FROM_PX else way.LeftToRight)
 
     def _offer(self) -> None:
         agreed = self.record.isChecked() and self.interviewer.isChecked()
@@ -86,3 +97,9 @@ class Registration(Step):
             consent, choices, self.subject.text(), rehearsal=self.rehearsal.isChecked()
         )
         self.registered.emit(session.id)
+
+
+def _explained(box: QCheckBox, meaning: str) -> QLayout:
+    note = label(meaning, "muted", wrap=True)
+    note.setIndent(27)  # under the box's text
+    return column(box, note, spacing=2)

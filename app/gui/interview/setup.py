@@ -8,7 +8,6 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QDoubleSpinBox,
-    QFileDialog,
     QLayout,
     QLineEdit,
     QPlainTextEdit,
@@ -19,7 +18,17 @@ from PySide6.QtWidgets import (
 from pulsebooth.app.gui import theme
 from pulsebooth.app.gui.interview.step import Step, drop_down, form, scrolling
 from pulsebooth.app.gui.table import Cell, Table
-from pulsebooth.app.gui.widgets import STRETCH, button, card, column, label, row, show_text
+from pulsebooth.app.gui.widgets import (
+    STRETCH,
+    button,
+    card,
+    choose_file,
+    choose_folder,
+    column,
+    label,
+    row,
+    show_text,
+)
 from pulsebooth.app.station import StationState
 from pulsebooth.pipeline.core.errors import PulseboothError, describe
 from pulsebooth.pipeline.interview.protocol import (
@@ -35,6 +44,7 @@ from pulsebooth.pipeline.recording.space import bytes_per_s
 
 _STARTS = {"Mock screening interview": "ddpm", "Rolling a die": "dice"}
 _PREVIEWED = 1000
+_COLUMNS = "Your own sheet needs the columns id, category and text"
 
 
 class Setup(Step):
@@ -52,6 +62,7 @@ class Setup(Step):
             )
         self._study, self._demo = study, demo
         self._protocol: Protocol | None = None
+        self._near: Path | None = None
         self.name = QLineEdit(maxLength=100, placeholderText="Also the name of its folder")
         self.place = QLineEdit(str(Path.home()))
         self._starts = ({"The present protocol": ""} if study else {}) | _STARTS
@@ -64,13 +75,13 @@ class Setup(Step):
         self.base = QDoubleSpinBox(maximum=10**6)
         self.currency = QLineEdit(maxLength=8)
         self.currency.setMaximumWidth(80)
-        self.consent_version = QLineEdit()
+        self.consent_version, self.sheet_title = QLineEdit(), QLineEdit(placeholderText="Title")
         self.briefing = QPlainTextEdit(tabChangesFocus=True)
         self.briefing.setFixedHeight(72)
         self.tiers: list[tuple[QSpinBox, QSpinBox]] = []
         self._tier_rows = column()
         self.fields = QCheckBox()
-        self.fields.setMinimumWidth(100)
+        self.fields.setMinimumSize(100, 30)
         self.message, self._storage = label(wrap=True), label(role="muted")
         self.preview = Table("Id", "Category", "Text")
         self.save_button = button(
@@ -79,7 +90,7 @@ class Setup(Step):
 
         where: list[tuple[str, QWidget | QLayout]] = [
             ("Name", self.name),
-            ("Inside", row(self.place, button("Browse…", self._browse))),
+            ("Inside the folder", row(self.place, button("Browse…", self._browse))),
         ]
         settings = form(
             [
@@ -97,12 +108,14 @@ class Setup(Step):
         )
         self._settings = settings
         left = scrolling(column(card(column(settings, STRETCH), 18)))
-        left.setFixedWidth(500)
+        left.setFixedWidth(520)
         heading = row(
             label("Questions", "heading"), self._sheet, STRETCH, button("Import…", self._choose_sheet)
         )
         briefing = label("AT THE TOP OF THE SUBJECT’S SHEET", "caption")
-        questions = card(column(heading, self.preview, self.message, briefing, self.briefing), 18)
+        questions = card(
+            column(heading, self.preview, self.message, briefing, self.sheet_title, self.briefing), 18
+        )
         cancel = button("Cancel", self.left.emit)
         self.lay_out(row(left, questions, spacing=16), cancel, STRETCH, self._storage, self.save_button)
         self.start.activated.connect(lambda: self.use_protocol(self._starts[self.start.currentText()]))
@@ -112,7 +125,7 @@ class Setup(Step):
         self.base.valueChanged.connect(self._check)
         for tick in (self.shuffle, self.fields):
             tick.toggled.connect(self._check)
-        for text in (self.currency, self.consent_version):
+        for text in (self.currency, self.consent_version, self.sheet_title):
             text.textChanged.connect(self._check)
         self.briefing.textChanged.connect(self._check)
 
@@ -125,7 +138,8 @@ class Setup(Step):
         def read() -> None:
             protocol = self._study.protocol() if self._study and not source else load_protocol(source)
             self._values, self._questions = protocol.model_dump(), list(protocol.questions)
-            self._sheet.setText(source.name if isinstance(source, Path) else "")
+            self._sheet.setText(source.name if isinstance(source, Path) else _COLUMNS)
+            self._is_example = source in _STARTS.values()
             self._show_settings(protocol)
 
         self._load(read)
@@ -134,6 +148,8 @@ class Setup(Step):
         def read() -> None:
             self._questions = read_questions(path)
             self._sheet.setText(path.name)
+            if self._is_example:  # Its fields belong to its own questions.
+                self.fields.setChecked(False)
             if named := sum(map(is_warm_up, self._questions)):
                 self.counts["warm_ups"].setValue(named)
 
@@ -160,6 +176,7 @@ class Setup(Step):
         self._settings.setRowVisible(self.fields, bool(protocol.fields))
         self.baseline.setValue(protocol.baseline_s)
         self.consent_version.setText(protocol.consent_version)
+        self.sheet_title.setText(protocol.title)
         self.briefing.setPlainText(protocol.briefing)
         self.base.setValue(protocol.payment.base)
         self.currency.setText(protocol.payment.currency)
@@ -189,6 +206,7 @@ class Setup(Step):
         values |= {"asked": counts["asked"] or None, "shuffle": self.shuffle.isChecked()}
         values |= {"baseline_s": self.baseline.value(), "questions": self._questions}
         values |= {"consent_version": self.consent_version.text(), "briefing": self.briefing.toPlainText()}
+        values |= {"title": self.sheet_title.text()}
         values |= {} if self.fields.isChecked() else {"fields": []}
         warm_ups, others = split_warm_ups(self._questions, counts["warm_ups"])
         self.preview.fill(
@@ -199,7 +217,13 @@ class Setup(Step):
         except PulseboothError as error:
             self._refuse(error)
         else:
-            show_text(self.message, f"Each subject gets {self._protocol.summary}.", "muted")
+            summary = f"Each subject gets {self._protocol.summary}."
+            if beyond := [tier["lies"] for tier in tiers if tier["lies"] > counts["lies"] > 0]:
+                show_text(
+                    self.message, f"{summary} Nobody can earn a bonus from {min(beyond)} lies.", "warning"
+                )
+            else:
+                show_text(self.message, summary, "muted")
             self.save_button.setEnabled(True)
 
     def _refuse(self, error: Exception) -> None:
@@ -208,19 +232,18 @@ class Setup(Step):
         self.save_button.setEnabled(False)
 
     def _browse(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(
-            self, "Where the study's folder goes", self.place.text()
-        ):
-            self.place.setText(folder)
+        if folder := choose_folder(self, "Where the study’s folder goes", Path(self.place.text())):
+            self.place.setText(str(folder))
 
     def _choose_protocol(self) -> None:
-        if path := QFileDialog.getOpenFileName(self, "Protocol", filter="Protocols (*.toml)")[0]:
-            self.use_protocol(Path(path))
+        if path := choose_file(self, "Protocol", "Protocols (*.toml)"):
+            self.use_protocol(path)
 
     def _choose_sheet(self) -> None:
         kinds = "Sheets with id, category and text (*.csv *.xlsx *.tsv *.txt)"
-        if path := QFileDialog.getOpenFileName(self, "Questions", filter=kinds)[0]:
-            self.use_questions(Path(path))
+        if path := choose_file(self, "Questions", kinds, self._near):
+            self._near = path.parent
+            self.use_questions(path)
 
     def _save(self) -> None:
         assert self._protocol
