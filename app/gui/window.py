@@ -1,6 +1,7 @@
 """The main window: a bar with the pages and the record control, alerts, and one page at a time."""
 
 import importlib
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Protocol, cast
 
 from PySide6.QtCore import QEvent, QTimer, Signal
@@ -23,6 +24,17 @@ PAGES = {
 """Title: "module:class" in this package. A page is imported and built when it is first asked for."""
 
 _POLL_MS = 200
+_IDLE_MS = 1500
+_SLOW_IMPORTS = (
+    "pulsebooth.app.preflight.check",
+    "pulsebooth.pipeline.interview.printouts",
+    "pulsebooth.pipeline.export.preview",
+    "pulsebooth.pipeline.derive.alignment.take",
+    "pandas",  # Where it is installed, Arrow imports it on reading the first table.
+)
+"""What the pages need beside Qt. Another thread loads it once the window is up, so that no click waits."""
+
+_IMPORTER = ThreadPoolExecutor(1, "imports")
 
 
 class Page(Protocol):
@@ -43,6 +55,7 @@ class MainWindow(QWidget):
         self.record_bar = RecordBar(station)
         self._station = station
         self._pages: dict[str, QWidget] = {}
+        self._imports: list[Future[object]] = []
         self._stack = QStackedWidget()
         self._tabs = {title: self._tab(title) for title in PAGES}
         group = QButtonGroup(self)
@@ -73,9 +86,11 @@ class MainWindow(QWidget):
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self.poll)
         self._timer.start()
+        QTimer.singleShot(_IDLE_MS, self, self._import_ahead)
 
     def page(self, title: str) -> QWidget:
         if title not in self._pages:
+            wait(self._imports)  # Two threads inside one package can find each other's modules half made.
             module, name = PAGES[title].split(":")
             page_class = getattr(importlib.import_module(f"{__package__}.{module}"), name)
             self._pages[title] = page_class(self._station)
@@ -124,6 +139,9 @@ class MainWindow(QWidget):
             event.ignore()
         else:
             self._timer.stop()
+
+    def _import_ahead(self) -> None:
+        self._imports = [_IMPORTER.submit(importlib.import_module, name) for name in _SLOW_IMPORTS]
 
     def _tab(self, title: str) -> QPushButton:
         tab = button(title, lambda: self.show_page(title), "tab")

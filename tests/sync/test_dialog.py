@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import QPointF, Qt
 
+from pulsebooth.app.gui.review.residuals import Residuals
 from pulsebooth.app.gui.review.sync import SyncDialog
 from pulsebooth.pipeline.core.alignment import read_alignment
 from pulsebooth.pipeline.derive.alignment.take import align_take
@@ -28,5 +29,7 @@ def test_dragging_a_box_onto_the_beacon_aligns_the_camera(qtbot, take):
     with qtbot.waitSignal(dialog.realigned, timeout=200_000):
         dialog.use_box.click()
 
+    plot = dialog.findChildren(Residuals)[-1]
+    qtbot.waitUntil(lambda: abs(plot.pixmap().width() - plot.width()) <= 1, timeout=200_000)
     result = read_alignment(take).streams["rgb"]
     assert (result.status, result.box, result.box_corrected) == ("measured", drawn, True)

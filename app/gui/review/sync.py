@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QComboBox, QDialog, QGridLayout, QSlider, QWidget
@@ -10,11 +9,11 @@ from PySide6.QtWidgets import QComboBox, QDialog, QGridLayout, QSlider, QWidget
 from pulsebooth.app.gui import theme
 from pulsebooth.app.gui.jobs import Job, JobResult
 from pulsebooth.app.gui.picture import PictureView
+from pulsebooth.app.gui.review.residuals import Residuals
 from pulsebooth.app.gui.widgets import STRETCH, button, card, column, label, row, show_text
 from pulsebooth.pipeline.core.alignment import Alignment, Box, read_alignment
 from pulsebooth.pipeline.core.errors import PulseboothError
 from pulsebooth.pipeline.core.stream import Array, StreamSpec
-from pulsebooth.pipeline.derive.alignment.plot import residual_figure
 from pulsebooth.pipeline.derive.alignment.take import REPORT_HEADER, report_rows
 from pulsebooth.pipeline.recording.take import open_take
 
@@ -158,8 +157,7 @@ class SyncDialog(QDialog):
             if note and stream.status != "reference":
                 table.addWidget(label(note, "muted", wrap=True), line + 1, 1, 1, len(cells) - 1)
         self._results.addWidget(card(table))
-        figure = residual_figure(self._alignment, theme.TEXT, theme.PANEL)
-        self._results.addWidget(FigureCanvasQTAgg(figure), 1)
+        self._results.addWidget(Residuals(self._alignment), 1)
         self._show_camera()
 
     def _show_camera(self) -> None:
