@@ -90,7 +90,8 @@ class _CameraAnalysis:
             sizes = [found[name] for name in ("amplitude_deg", "peak_deg_s", "direction_deg")]
             onset_s = float(found["onset_s"])
             results.append((LIVE_SACCADES, t_s - onset_s, (found["offset_s"] - onset_s, *sizes)))
-        if reading := self._pulse.add(t_s, face["skin_rgb"][:, : self._channels], face["box"]):
+        skin = face["quarter_rgb"][:, : self._channels]
+        if reading := self._pulse.add(t_s, skin, face["box"], face["corner_level"]):
             rate = self._saccades.rate_per_min
             record = (reading.hr_bpm, reading.quality, np.nan if rate is None else rate, reading.wave)
             results.append((LIVE_PULSE, t_s - reading.t_s, record))

@@ -66,9 +66,10 @@ def photograph(
     *,
     sway_px: float = 0,
     lit: float = 0,
+    waver: float = 0,
     gop: int = 250,
 ) -> Path:
-    """The first frame of `source` with sensor noise, swaying as in a hand, and lit by a red beacon."""
+    """The first frame of `source` with sensor noise, swaying, or under a red beacon or a faulty lamp."""
     with VideoFile(source) as video:
         still = next(video.frames())[1].to_ndarray(format="rgb24").astype(np.float32)
     noise = np.empty_like(still)
@@ -84,6 +85,7 @@ def photograph(
                 borderMode=cv2.BORDER_REFLECT,
             )
             light = 1 + lit * beacon.lit_share(t_s, t_s + 0.5 / _STILL_HZ) * BEACON_RGB
+            light *= 1 + waver * np.sin(2 * np.pi * 1.2 * t_s)
             yield cv2.transform(moved, np.diag(light)) + cv2.randn(noise, (0, 0, 0), (2, 2, 2))
 
     return write_video(path, pictures(), _STILL_HZ, crf, gop)

@@ -52,7 +52,7 @@ def _peer_bpm(video: Path) -> float:
 
 
 def _added_pulse(source: Path, scratch: Path) -> Iterator[list[object]]:
-    for saved, crf in (("lossless", None), ("H.264, CRF 18", 18)):
+    for saved, crf in (("lossless", None), ("H.264, CRF 18", 18), ("H.264, CRF 23", 23)):
         for bpm in (45, 70, 105, 140, 175):
             video = with_pulse(source, scratch / "pulse.mp4", bpm, 0.004, crf)
             track = cleared(track_video(video, eyes=False), video)
@@ -76,6 +76,8 @@ def _photographs(source: Path, scratch: Path) -> Iterator[list[object]]:
         "Swaying in a hand": {"sway_px": 4},
         "Lit by the beacon": {"lit": 0.05},
         "A keyframe every second": {"gop": 30},
+        "A keyframe 150 times a minute": {"gop": 12},
+        "Under a wavering lamp": {"waver": 0.01},
     }
     for name, options in scenes.items():
         video = photograph(source, scratch / "photograph.mp4", 40, 18, **options)
@@ -85,7 +87,7 @@ def _photographs(source: Path, scratch: Path) -> Iterator[list[object]]:
 def _given(track: FaceTrack, video: Path | None = None) -> list[str]:
     runs = [
         track_heart_rate(cleared(track, video) if video else track, window_s=_WINDOW_S),
-        track_heart_rate(track, window_s=_WINDOW_S, live=True),
+        track_heart_rate(cleared(track, video, live=True) if video else track, window_s=_WINDOW_S, live=True),
     ]
     if track.colour:
         runs.append(track_heart_rate(track, "pos", _WINDOW_S))

@@ -42,7 +42,8 @@ def write_report(
     take, found = open_aligned(path), find_session(path)
     if out and not force:
         check_new(out, offer_force=True)
-    check_writable(place := out or take.derived / "report.html")
+    place = out or take.derived / "report.html"
+    check_writable(place.parent)
     session, answers, takes = None, [], [take]
     if found:
         answers = session_answers(found[0], found[1].id).to_pylist()
@@ -90,7 +91,11 @@ def _camera_rates(take: Take, progress: Progress) -> Rates:
     if not (faces := take.live(LIVE_FACE)):
         return take_heart_rate(take, progress=progress)
     channels = 3 if take.stream(faces.spec.device["camera"]).spec.colour else 1
-    return heart_rate(faces.t_s, faces.column("skin_rgb")[..., :channels], box=faces.column("box"))
+    if "quarter_rgb" in (faces.spec.dtype.names or ()):
+        skin, room = faces.column("quarter_rgb"), faces.column("corner_level")
+    else:  # Takes of release 0.1 hold only whole regions.
+        skin, room = faces.column("skin_rgb"), None
+    return heart_rate(faces.t_s, skin[..., :channels], box=faces.column("box"), room=room)
 
 
 def _rates_figure(take: Take, camera: Rates | None, contact: Rates | None) -> Figure:
@@ -100,7 +105,8 @@ def _rates_figure(take: Take, camera: Rates | None, contact: Rates | None) -> Fi
     for name, rates, colour in (("Oximeter", contact, page.OXIMETER), ("Camera", camera, page.CAMERA)):
         if rates:
             marker = "o" if len(rates.t_s) < 10 else ""
-            axes.plot(rates.t_s, rates.hr_bpm, marker=marker, markersize=4, color=colour, label=name)
+            width = 4 if rates is contact else 1.5  # The oximeter still shows where the two agree.
+            axes.plot(rates.t_s, rates.hr_bpm, colour, marker=marker, ms=3 + width, lw=width, label=name)
     known = np.concatenate([rates.hr_bpm[np.isfinite(rates.hr_bpm)] for rates in (camera, contact) if rates])
     axes.set_ylim((known.min() - 8, known.max() + 8) if len(known) else (40, 120))
     axes.set(xlim=(0, max(1, take.duration_s)), xlabel="Time in the take (s)", ylabel="bpm")

@@ -119,13 +119,46 @@ def test_a_rocking_head_is_no_pulse_and_hides_none(bpm, live):
     assert heart_rate(T_S, face, live=live, box=box).hr_bpm[-10:] == pytest.approx(95, abs=1.5)
 
 
-def test_keyframes_are_no_pulse_but_a_pulse_at_their_pace_is():
+@pytest.mark.parametrize("live", [False, True])
+def test_keyframes_are_no_pulse_but_a_pulse_at_their_pace_is(live):
     beat = (1 + 0.003 * np.outer(T_S % 1, [0.2, 1, 0.3]))[:, None]
     photo, face = regions(0, size=0, noise=0.0005) * beat, regions(60, size=0.004) * beat
-    assert np.isfinite(heart_rate(T_S, photo).hr_bpm).all()
-    photo, face = (without_keyframe_beat(T_S, skin, T_S[::30]) for skin in (photo, face))
-    assert np.isnan(heart_rate(T_S, photo).hr_bpm).all()
-    assert heart_rate(T_S, face).hr_bpm == pytest.approx(60, abs=0.5)
+    assert np.isfinite(heart_rate(T_S, photo, live=live).hr_bpm[5:]).all()
+    photo, face = (without_keyframe_beat(T_S, skin, T_S[::30], live=live) for skin in (photo, face))
+    assert np.isnan(heart_rate(T_S, photo, live=live).hr_bpm).all()
+    assert heart_rate(T_S, face, live=live).hr_bpm[5:] == pytest.approx(60, abs=0.5)
+
+
+def test_later_frames_do_not_change_what_is_taken_out_live():
+    skin = regions(60) * (1 + 0.003 * (T_S % 1))[:, None, None]
+    whole, start = (without_keyframe_beat(T_S[:n], skin[:n], T_S[:n:30], live=True) for n in (None, 500))
+    np.testing.assert_allclose(whole[:500], start)
+
+
+def room(light=1.0):
+    return np.random.default_rng(5).normal(80, 0.01, (len(T_S), 4)) * np.reshape(light, (-1, 1))
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_rhythm_in_brightness_alone_is_a_pulse_unless_the_room_shares_it(channels):
+    light = 1 + 0.003 * np.sin(2 * np.pi * 75 / 60 * T_S)
+    skin = (regions(0, size=0) * light[:, None, None])[..., :channels]
+    assert heart_rate(T_S, skin, room=room()).hr_bpm == pytest.approx(75, abs=0.5)
+    assert np.isnan(heart_rate(T_S, skin, room=room(light)).hr_bpm).all()
+
+
+def test_chewing_which_lights_some_patches_and_shades_others_is_no_pulse():
+    dice = np.random.default_rng(2)
+    shading = np.outer(np.sin(2 * np.pi * 80 / 60 * T_S), dice.normal(0.001, 0.004, 28))
+    skin = 100 * (1 + shading + dice.normal(0, 0.003, shading.shape))[..., None]
+    assert np.isnan(heart_rate(T_S, skin, room=room()).hr_bpm).all()
+
+
+def test_a_third_harmonic_that_stands_clearer_counts_for_its_pulse():
+    phase, dice = 2 * np.pi * 48 / 60 * T_S, np.random.default_rng(3)
+    drift = dice.normal(0, 0.0004, len(T_S)).cumsum()
+    skin = 100 * (1 + 0.004 * np.sin(phase) + 0.003 * np.sin(3 * phase) + drift)
+    assert heart_rate(T_S, skin).hr_bpm == pytest.approx(48, abs=0.5)
 
 
 @settings(max_examples=60)

@@ -12,7 +12,7 @@ from pulsebooth.pipeline.derive.pulse.measuring import oximeter_heart_rate, trac
 from pulsebooth.pipeline.recording.take import Take, face_camera
 from pulsebooth.pipeline.signals.pulse.methods import METHODS
 
-VERSION = 1
+VERSION = 2
 CACHE_NAME = "pulse-methods.parquet"
 OXIMETER = "oximeter"
 ANSWER_WINDOW_S = 10.0

@@ -45,19 +45,24 @@ def take_heart_rate(
 def track_heart_rate(
     track: FaceTrack, method: str = "default", window_s: float = WINDOW_S, *, live: bool = False
 ) -> Rates:
-    """The default weighs the skin regions itself; the paper's methods take all the skin in the face box."""
-    skin = track.faces["skin_rgb"] if method == "default" else track.faces["face_rgb"][:, None]
+    """The default weighs the patches itself; the paper's methods take all the skin in the face box."""
+    faces = track.faces
+    skin = faces["quarter_rgb"] if method == "default" else faces["face_rgb"][:, None]
     if not track.colour:
         skin = skin[..., 1:2]
-    return heart_rate(track.t_s, skin, method, window_s, live=live, box=track.faces["box"])
+    return heart_rate(
+        track.t_s, skin, method, window_s, live=live, box=faces["box"], room=faces["corner_level"]
+    )
 
 
-def cleared(track: FaceTrack, path: Path) -> FaceTrack:
-    """The track of the video at `path`, without the beat of its keyframes in the skin regions."""
+def cleared(track: FaceTrack, path: Path, *, live: bool = False) -> FaceTrack:
+    """The track of the video at `path`, without the beat of its keyframes in the patches of skin."""
     with VideoFile(path) as video:
         keyframes_s = video.keyframes_s()
     faces = track.faces.copy()
-    faces["skin_rgb"] = without_keyframe_beat(track.t_s, faces["skin_rgb"].astype(float), keyframes_s)
+    faces["quarter_rgb"] = without_keyframe_beat(
+        track.t_s, faces["quarter_rgb"].astype(float), keyframes_s, live=live
+    )
     return replace(track, faces=faces)
 
 
@@ -107,7 +112,7 @@ def measure(
         if network:
             return network(video_footage(path, report, eyes=False), window_s, report)
         track = track_video(path, report, eyes=False)
-        return track_heart_rate(track if live else cleared(track, path), method, window_s, live=live)
+        return track_heart_rate(cleared(track, path, live=live), method, window_s, live=live)
 
     if source.is_file():
         return [Measurement(source.name, from_video(source, progress), None)]

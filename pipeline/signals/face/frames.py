@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from pulsebooth.pipeline.core.pictures import to_8_bits, to_rgb
+from pulsebooth.pipeline.core.pixels import PIXEL_FORMATS
 from pulsebooth.pipeline.core.stream import Array
 
 
@@ -52,6 +53,9 @@ class Frame(Protocol):
     def reduced(self, rows: slice, columns: slice, step: int) -> Array:
         """That part as float32, averaged over `step` (a power of two) pixels each way."""
 
+    def level(self, rows: slice, columns: slice) -> float:
+        """The mean brightness of that part, from 0 to 255."""
+
 
 @dataclass(frozen=True, slots=True)
 class RawFrame:
@@ -67,6 +71,10 @@ class RawFrame:
     def reduced(self, rows: slice, columns: slice, step: int) -> Array:
         picture = to_8_bits(to_rgb(self.image[rows, columns], self.pixel_format), self.pixel_format)
         return _shrink(picture, step).astype(np.float32)
+
+    def level(self, rows: slice, columns: slice) -> float:
+        means = cv2.mean(self.image[rows, columns])[: 3 if self.image.ndim == 3 else 1]
+        return sum(means) / len(means) / (1 << PIXEL_FORMATS[self.pixel_format].bits - 8)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +95,9 @@ class YuvFrame:
         if step == 1:
             chroma = [cv2.resize(plane, luma.shape[::-1]) for plane in chroma]
         return cv2.transform(cv2.merge([luma, *chroma]).astype(np.float32), self.to_rgb)
+
+    def level(self, rows: slice, columns: slice) -> float:
+        return float(self.to_rgb[1] @ (cv2.mean(self.planes[0][rows, columns])[0], 128, 128, 1))
 
 
 def cut(frame: Frame, low: Array, high: Array, step: int) -> Patch:

@@ -36,6 +36,8 @@ FACE = np.dtype(
         ("head_pitch_deg", "<f4"),
         ("head_roll_deg", "<f4"),
         ("mouth_open", "<f4"),  # the gap between the lips over the distance between the outer eye corners
+        ("quarter_rgb", "<f4", (4 * len(REGIONS), 3)),  # as `skin_rgb`, for each quarter of each region
+        ("corner_level", "<f4", (4,)),  # the brightness of the frame's corners, which shows the room's light
     ]
 )
 

@@ -2,32 +2,39 @@
 
 import math
 from collections.abc import Sequence
+from itertools import product
 
 import cv2
 import numpy as np
 
 from pulsebooth.pipeline.core.stream import Array
-from pulsebooth.pipeline.signals.face.frames import Patch, grid
+from pulsebooth.pipeline.signals.face.frames import Frame, Patch, grid
 from pulsebooth.pipeline.signals.face.records import REGIONS
 from pulsebooth.pipeline.signals.face.topology import MID_BROWS, SKIN_OUTLINES, bounds, head_axes
 
 Box = tuple[float, float, float, float]
 """x, y, width and height."""
 
-_ALONG, _ACROSS = 32, 18
-_BOX_SIDE = 72  # Its points fill a whole number of rows as long as a region's.
+_ALONG, _ACROSS = 16, 9  # points in a quarter of a region
+_QUARTERS = 4 * len(REGIONS)
+_BOX_SIDE = 72  # Its points fill a whole number of rows as long as a quarter's.
 _BOX_POINTS = grid(*[np.linspace(0, 1, _BOX_SIDE)] * 2).reshape(-1, _ALONG * _ACROSS, 2)
 _OUTLINES = np.array(SKIN_OUTLINES)
 _SETTLE_S = 2.0  # Weights change more slowly than a pulse, so that they cannot imitate one.
 _JUDGE_S = 0.5
 _MIN_SHARE = 0.1
+_CORNER_SHARE = 0.1  # of the frame's shorter side
 _CLIPPED_LEVEL = 252.0
 _BLACK_LEVEL = 3.0
 
 
 def _blend() -> Array:
-    """Each sample point of a region as a mix of the eight points of its outline."""
-    along, across = grid(np.linspace(0.1, 2.9, _ALONG), np.linspace(0.06, 0.94, _ACROSS)).T
+    """Each sample point of a region, quarter by quarter, as a mix of the eight points of its outline."""
+    halves = (
+        np.linspace(0.1, 2.9, 2 * _ALONG).reshape(2, -1),
+        np.linspace(0.06, 0.94, 2 * _ACROSS).reshape(2, -1),
+    )
+    along, across = np.concatenate([grid(*quarter) for quarter in product(*halves)]).T
     side = np.maximum(1 - np.abs(along[:, None] - np.arange(4)), 0)
     return np.hstack([side * (1 - across[:, None]), side[:, ::-1] * across[:, None]]).astype(np.float32)
 
@@ -59,12 +66,12 @@ class Skin:
         outlines = landmarks[_OUTLINES, :2]
         low, high = paper_box(landmarks)
         box = cv2.transform(_BOX_POINTS, np.column_stack([np.diag(high - low), low]))
-        points = np.concatenate([_BLEND @ outlines, box])
+        points = np.concatenate([(_BLEND @ outlines).reshape(_QUARTERS, -1, 2), box])
         colours = patch.sample(points).reshape(*points.shape[:2], -1)
         self._age_s += elapsed_s
         if self._age_s >= _JUDGE_S:
             self._age_s, self._wanted = 0.0, _skin_likeness(colours, _within(points, *patch.corners))
-            self._wanted[: len(REGIONS)] *= _facing(landmarks)[:, None]
+            self._wanted[:_QUARTERS] *= _facing(landmarks).repeat(4)[:, None]
         if self._weights is None:
             self._weights = self._wanted.copy()
         weights = cv2.accumulateWeighted(self._wanted, self._weights, min(elapsed_s / _SETTLE_S, 1))
@@ -73,13 +80,30 @@ class Skin:
             near, far = np.array([x, y]) - margin, np.array([x + width, y + height]) + margin
             if (near < high).all() and (far > low).all():
                 weights = weights * ~_within(points, near, far)
-        sums, totals = (weights[:, None] @ colours)[:, 0], weights.sum(axis=1)
-        regions = len(REGIONS)
-        share = totals[:regions] / len(_BLEND)
+        sums = np.column_stack([(weights[:, None] @ colours)[:, 0], weights.sum(axis=1)])
+        regions = sums[:_QUARTERS].reshape(len(REGIONS), 4, -1).sum(axis=1)
         record["skin_outline"] = outlines
-        record["skin_share"] = share
-        record["skin_rgb"] = sums[:regions] / np.where(share > _MIN_SHARE, totals[:regions], np.nan)[:, None]
-        record["face_rgb"] = sums[regions:].sum(axis=0) / (totals[regions:].sum() or np.nan)
+        record["skin_share"] = regions[:, -1] / len(_BLEND)
+        record["skin_rgb"] = _means(regions, _MIN_SHARE * len(_BLEND))
+        record["quarter_rgb"] = _means(sums[:_QUARTERS], _MIN_SHARE * len(_BLEND) / 4)
+        record["face_rgb"] = _means(sums[_QUARTERS:].sum(axis=0), 0)
+
+
+def corner_levels(frame: Frame, box: Array) -> list[float]:
+    """The brightness of each corner of the frame. NaN where it is clipped or black, or holds the face."""
+    (width, height), (x, y, face_width, face_height) = frame.size, box.tolist()
+    side = 2 * math.ceil(_CORNER_SHARE / 2 * min(width, height))
+    levels = []
+    for left, top in product((0, width - side), (0, height - side)):
+        level = frame.level(slice(top, top + side), slice(left, left + side))
+        on_face = -face_width < x - left < side and -face_height < y - top < side
+        levels.append(level if _BLACK_LEVEL < level < _CLIPPED_LEVEL and not on_face else math.nan)
+    return levels
+
+
+def _means(sums: Array, least_weight: float) -> Array:
+    """From weighted sums, with the total weight in the last column."""
+    return np.asarray(sums[..., :-1] / np.where(sums[..., -1:] > least_weight, sums[..., -1:], np.nan))
 
 
 def _facing(landmarks: Array) -> Array:
@@ -100,7 +124,7 @@ def _skin_likeness(colours: Array, usable: Array) -> Array:
     logs = np.log(np.maximum(channels, 0) + 2 * _BLACK_LEVEL)
     brightness = logs.mean(axis=0)
     features = np.concatenate([brightness[None], (logs - brightness)[::2]])
-    known = features[:, : len(REGIONS), ::7][:, usable[: len(REGIONS), ::7]]
+    known = features[:, :_QUARTERS, ::7][:, usable[:_QUARTERS, ::7]]
     if not known.size:
         return np.zeros(usable.shape, np.float32)
     typical = np.median(known, axis=1, keepdims=True)

@@ -12,7 +12,7 @@ from pulsebooth.pipeline.signals.face.frames import Frame, Patch, RawFrame, cut,
 from pulsebooth.pipeline.signals.face.motion import Head, Motion
 from pulsebooth.pipeline.signals.face.networks import Networks, Placement
 from pulsebooth.pipeline.signals.face.records import no_face
-from pulsebooth.pipeline.signals.face.skin import Box, Skin, paper_box
+from pulsebooth.pipeline.signals.face.skin import Box, Skin, corner_levels, paper_box
 from pulsebooth.pipeline.signals.face.subject import Room
 from pulsebooth.pipeline.signals.face.topology import (
     INNER_LIPS,
@@ -97,6 +97,7 @@ class FaceTracker:
             self._eyes.measure(frame, latest, motion, t_s, elapsed_s, record)
         left, top, right, bottom = bounds(self._steady)
         record["box"] = left, top, right - left, bottom - top
+        record["corner_level"] = corner_levels(frame, record["box"])
         pose_deg = head_pose_deg(self._steady)
         record["head_yaw_deg"], record["head_pitch_deg"], record["head_roll_deg"] = pose_deg
         record["mouth_open"] = distance_px(latest, *INNER_LIPS) / span_px(latest)

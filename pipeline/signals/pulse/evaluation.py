@@ -7,7 +7,7 @@ import numpy as np
 
 from pulsebooth.pipeline.signals.pulse.rates import WINDOW_S, Rates, peak_rates
 from pulsebooth.pipeline.signals.pulse.sampling import Floats, even_grid, resample, rising
-from pulsebooth.pipeline.signals.pulse.segments import GRID_HZ
+from pulsebooth.pipeline.signals.pulse.spectra import GRID_HZ
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,12 @@
 """Taking out the beat of a compressed video's keyframes, which often come 60 or 150 times a minute."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from pulsebooth.pipeline.signals.pulse.rates import MAX_BPM
 from pulsebooth.pipeline.signals.pulse.sampling import Floats
+from pulsebooth.pipeline.signals.pulse.spectra import Spectra
 
 _LONGEST_S = 4.0
 """Rarer keyframes are single jumps, which do not look like a pulse."""
@@ -11,11 +14,12 @@ _FEWEST = 5
 _HIGHEST_HZ = 15
 
 
-def without_keyframe_beat(t_s: Floats, skin: Floats, keyframes_s: Floats) -> Floats:
+def without_keyframe_beat(t_s: Floats, skin: Floats, keyframes_s: Floats, *, live: bool = False) -> Floats:
     """`skin` (frames, regions, channels) less the pattern that repeats from one keyframe to the next.
 
     A keyframe is a jump, so its harmonics stay strong far above any heart rate. A harmonic that is much
-    stronger than those is left in: it is a pulse that happens to keep the keyframes' pace.
+    stronger than those is left in: it is a pulse that happens to keep the keyframes' pace. If `live`, the
+    pattern after each keyframe is learned only from the frames before it.
     """
     if (
         len(keyframes_s) < _FEWEST
@@ -28,21 +32,36 @@ def without_keyframe_beat(t_s: Floats, skin: Floats, keyframes_s: Floats) -> Flo
     if not high.any():
         return skin
     marks_s = np.append(keyframes_s, keyframes_s[-1] + period_s)
-    turns = 2j * np.pi * np.interp(t_s, marks_s, np.arange(len(marks_s)))
+    turns = np.interp(t_s, marks_s, np.arange(len(marks_s)))
     logs = np.log(np.where(skin > 0, skin, np.nan))
     change = np.diff(logs, axis=0, prepend=logs[:1])
-    count = np.maximum(np.isfinite(change).sum(axis=0), 1)
-    change = np.nan_to_num(change)
+    seen = np.isfinite(change)
+    change[~seen] = 0
+    # Half-way between the harmonics there is only noise, which shows how much of their power is noise too.
+    probes = np.concatenate([orders, orders[high] - 0.5])
+    groups = [
+        slice(*ends) for ends in pairwise(np.unique([0, *np.searchsorted(t_s, marks_s, "right"), len(t_s)]))
+    ]
 
-    def line(order: float) -> Floats:
-        return np.asarray(2 * np.tensordot(np.exp(-order * turns), change, 1) / count)
+    def waves(group: slice) -> Spectra:
+        return np.exp(2j * np.pi * np.outer(turns[group], probes))
 
-    def green_power(lines: Floats) -> Floats:
-        return np.asarray((np.abs(lines[..., lines.shape[-1] // 2]) ** 2).mean(axis=-1))
+    def pattern(sums: Spectra, count: Floats) -> Spectra:
+        lines = 2 * sums / np.maximum(count, 1)
+        power = (np.abs(lines[..., lines.shape[-1] // 2]) ** 2).mean(axis=-1)
+        own, between = np.split(power, [len(orders)])
+        ours = (probes % 1 == 0) & (power < 4 * np.mean(own[high] - between))
+        return np.asarray(lines * ours[:, None, None])
 
-    lines = np.array([line(order) for order in orders.tolist()])
-    between = np.array([line(order - 0.5) for order in orders[high]])
-    beat_power = np.mean(green_power(lines[high]) - green_power(between))
-    ours = green_power(lines) < 4 * beat_power
-    pattern = np.tensordot(np.exp(np.outer(turns, orders[ours])), lines[ours], 1).real
-    return np.asarray(skin * np.exp(-np.cumsum(pattern, axis=0)))
+    sums, count = np.zeros((len(probes), *skin.shape[1:]), complex), np.zeros(skin.shape[1:])
+    beat = np.empty_like(change)
+    for group in groups:
+        if live:
+            beat[group] = np.tensordot(waves(group), pattern(sums, count), 1).real
+        sums += np.tensordot(waves(group).conj().T, change[group], 1)
+        count += seen[group].sum(axis=0)
+    if not live:
+        whole = pattern(sums, count)
+        for group in groups:
+            beat[group] = np.tensordot(waves(group), whole, 1).real
+    return np.asarray(skin * np.exp(-np.cumsum(beat, axis=0)))

@@ -33,26 +33,29 @@ def heart_rate(
     *,
     live: bool = False,
     box: ArrayLike | None = None,
+    room: ArrayLike | None = None,
 ) -> Rates:
     """One row a second. A recording shorter than `window_s` is one window; one under 6 s has no rate.
 
     `skin` holds mean colours as (frames, regions, channels) or (frames, channels), with three channels or
     one, and NaN where there is no face. With `live`, no row uses a frame later than its `shown_s`.
     `box` is the face's x, y, width and height in each frame, so that a rocking head passes for no pulse.
+    `room` is the brightness of patches away from the subject, so that a wavering lamp passes for none.
     """
     check_choice(method, window_s)
     times, rows = rising(np.asarray(t_s, float), np.arange(np.size(t_s)))
     if len(times) < 2:
         return Rates.empty()
-    colours = np.asarray(skin, float)[rows]
+    colours = np.asarray(skin)[rows]
     colours = colours.reshape(len(times), -1, colours.shape[-1] if colours.ndim > 1 else 1)
     frame_hz = frame_rate(times)
     if method != "default":
-        return _baseline(times, colours, frame_hz, method, window_s, live)
-    boxes = np.full((len(times), 4), np.nan) if box is None else np.asarray(box, float)[rows]
+        return _baseline(times, colours.astype(float), frame_hz, method, window_s, live)
+    unknown = np.full((len(times), 4), np.nan)
+    boxes, rooms = (unknown if part is None else np.asarray(part, float)[rows] for part in (box, room))
     if live:
-        return _replay(times, colours, boxes, min(window_s, LIVE_WINDOW_S))
-    return tracked_rates(times, colours, boxes, window_s)
+        return _replay(times, colours, boxes, rooms, min(window_s, LIVE_WINDOW_S))
+    return tracked_rates(times, colours, boxes, rooms, window_s)
 
 
 def check_choice(method: str, window_s: float) -> None:
@@ -75,12 +78,12 @@ def frame_rate(t_s: Floats) -> float:
     return frame_hz
 
 
-def _replay(t_s: Floats, skin: Floats, boxes: Floats, window_s: float) -> Rates:
+def _replay(t_s: Floats, skin: Floats, boxes: Floats, rooms: Floats, window_s: float) -> Rates:
     """What the dashboard shows at each whole second. The first windows begin before the first frame."""
     pulse, rows = LivePulse(window_s), list[tuple[float, float, float, float]]()
     second, reading = math.ceil(window_s / 2), None
-    for now_s, colours, box in zip(t_s.tolist(), skin, boxes, strict=True):
-        reading = pulse.add(now_s, colours, box) or reading
+    for now_s, *values in zip(t_s.tolist(), skin, boxes, rooms, strict=True):
+        reading = pulse.add(now_s, *values) or reading
         while now_s >= (due_s := t_s[0] + second):
             rate = (reading.hr_bpm, reading.quality) if reading and now_s - due_s < 0.5 else (np.nan, 0.0)
             rows.append((due_s - window_s / 2, *rate, due_s))

@@ -5,10 +5,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from pulsebooth.pipeline.signals.pulse.rates import MIN_WINDOW_S, Rates, moving_mean, window_centres, windows
 from pulsebooth.pipeline.signals.pulse.sampling import Floats, even_grid, resample
-from pulsebooth.pipeline.signals.pulse.segments import GRID_HZ, HOP, SEGMENT, analyse, join
+from pulsebooth.pipeline.signals.pulse.segments import analyse, join
+from pulsebooth.pipeline.signals.pulse.spectra import GRID_HZ, HOP, SEGMENT
 from pulsebooth.pipeline.signals.pulse.tracking import RateTracker
 
-_CHUNK = 64
+_CHUNK = 16
 
 
 def _segments(t_s: Floats, values: Floats) -> Floats:
@@ -18,12 +19,12 @@ def _segments(t_s: Floats, values: Floats) -> Floats:
     return sliding_window_view(np.concatenate([margin, even, margin]), SEGMENT, axis=0)[::HOP]
 
 
-def tracked_rates(t_s: Floats, skin: Floats, box: Floats, window_s: float) -> Rates:
-    """`skin` is (frames, regions, channels) and `box` is (frames, 4); both are NaN where unknown."""
-    colours, boxes = _segments(t_s, skin), _segments(t_s, box)
+def tracked_rates(t_s: Floats, skin: Floats, box: Floats, room: Floats, window_s: float) -> Rates:
+    """Each of `skin`, `box` and `room` has a row for each frame, as `methods.heart_rate` describes."""
+    traces = [_segments(t_s, values) for values in (skin, box, room)]
     tracker, waves = RateTracker(), []
-    for start in range(0, len(colours), _CHUNK):
-        chunk_waves, evidence = analyse(colours[start : start + _CHUNK], boxes[start : start + _CHUNK])
+    for start in range(0, len(traces[0]), _CHUNK):
+        chunk_waves, evidence = analyse(*(trace[start : start + _CHUNK] for trace in traces))
         waves.append(chunk_waves)
         for row in evidence:
             tracker.add(row)

@@ -1,5 +1,7 @@
 """Samples at their real times, put on an even grid."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,9 +11,10 @@ Floats = NDArray[np.float64]
 
 MAX_BRIDGE_S = 0.25
 """Lost samples are bridged up to this long, which is most of the fastest heartbeat."""
+_AT_ONCE = 200_000  # values
 
 
-def resample(t_s: Floats, values: Floats, grid_s: Floats, rate_hz: float) -> Floats:
+def resample(t_s: Floats, values: Array, grid_s: Floats, rate_hz: float) -> Floats:
     """The mean of `values` (samples, ...) over the 1 / `rate_hz` around each time of the even `grid_s`.
 
     Every sample counts, so a fast camera's noise averages out. NaN in gaps. `t_s` must rise.
@@ -22,7 +25,7 @@ def resample(t_s: Floats, values: Floats, grid_s: Floats, rate_hz: float) -> Flo
     known = np.isfinite(columns)
     for rows, which in _columns_by_gaps(known):
         if rows.sum() > 1:
-            means[:, which] = _interval_means(t_s[rows], columns[rows][:, which], edges_s)
+            means[:, which] = _interval_means(t_s[rows], columns[:, which][rows].astype(float), edges_s)
     return means.reshape(len(grid_s), *values.shape[1:])
 
 
@@ -48,11 +51,15 @@ def even_grid(t_s: Floats, rate_hz: float) -> Floats:
     return np.asarray(t_s[0] + np.arange(round((t_s[-1] - t_s[0]) * rate_hz) + 1) / rate_hz)
 
 
-def _columns_by_gaps(known: NDArray[np.bool_]) -> list[tuple[NDArray[np.bool_], list[int]]]:
+def _columns_by_gaps(known: NDArray[np.bool_]) -> Iterator[tuple[NDArray[np.bool_], list[int]]]:
+    """Columns with the same gaps, a few at a time if they are long, with the rows that they have."""
     groups: dict[bytes, list[int]] = {}
     for column, rows in enumerate(known.T):
         groups.setdefault(rows.tobytes(), []).append(column)
-    return [(known[:, which[0]], which) for which in groups.values()]
+    most = 1 + _AT_ONCE // len(known)
+    for which in groups.values():
+        for start in range(0, len(which), most):
+            yield known[:, which[0]], which[start : start + most]
 
 
 def _interval_means(t_s: Floats, columns: Floats, edges_s: Floats) -> Floats:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from pulsebooth.pipeline.signals.pulse.rates import spectrum
 from pulsebooth.pipeline.signals.pulse.sampling import Floats
-from pulsebooth.pipeline.signals.pulse.segments import BPM, GRID_HZ
+from pulsebooth.pipeline.signals.pulse.segments import BPM
+from pulsebooth.pipeline.signals.pulse.spectra import GRID_HZ, HOP
 
 _CHANGE_BPM = np.abs(BPM[:, None] - BPM)
 _GLIDE_COST = 0.3 * _CHANGE_BPM**2
@@ -22,7 +23,13 @@ _MOST = 2.5
 """The most that one segment says for a pulse, so that even the clearest must last over two seconds."""
 _SWITCH = 11.0
 """The cost of a pulse appearing or vanishing."""
+_RARITY = (120, 160), (0, 4)
+"""Between these rates a further cost sets in, because the heart of a seated person seldom races."""
+_RECENT = 4 * GRID_HZ // HOP
+_FADED = 0.75
+"""Support that pure noise seldom keeps up."""
 _NEAR_BPM = 2.0
+_SHARPNESS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +44,7 @@ class Stretch:
         """The rate (NaN if not trusted) and quality of one window, which has the segments `near`.
 
         The rate is the highest peak of the window's own spectrum among the rates that the course visits.
+        Two peaks of much the same height give a rate between them, or one lost frame could flip it.
         """
         if np.isfinite(wave).mean() < 0.5:
             return np.nan, 0.0
@@ -45,7 +53,13 @@ class Stretch:
             return np.nan, quality
         bpm, power = spectrum(wave, GRID_HZ)
         visited = (bpm >= self.bpm[near].min() - _NEAR_BPM) & (bpm <= self.bpm[near].max() + _NEAR_BPM)
-        return float(bpm[visited][power[visited].argmax()]), quality
+        likely = (power[visited] / power[visited].max()) ** _SHARPNESS
+        return float(np.average(bpm[visited], weights=likely)), quality
+
+    def read_end(self, wave: Floats) -> tuple[float, float]:
+        """As `read`, of the latest window. No later segment can vouch for it, so the pulse must show now."""
+        recent = slice(-_RECENT, None)
+        return self.read(wave, recent, self.presence[-1] * (self.support[recent].mean() > _FADED))
 
 
 class RateTracker:
@@ -75,13 +89,13 @@ class RateTracker:
         )
         columns = np.array([BPM[path[1:]], found - _GLIDE_COST[moves] * ~jumped])
         parts = np.split(columns, np.flatnonzero(jumped[1:]) + 1, axis=1)
-        return [Stretch(bpm, support, _presence(support)) for bpm, support in parts]
+        return [Stretch(bpm, support, _presence(bpm, support)) for bpm, support in parts]
 
 
-def _presence(support: Floats) -> Floats:
+def _presence(bpm: Floats, support: Floats) -> Floats:
     """A weak pulse is believed once it has lasted long; a strong one within seconds."""
     votes = np.minimum(support - _NEUTRAL, _MOST)
-    odds = _carried(votes) + votes + _carried(votes[::-1])[::-1]
+    odds = _carried(votes) + votes + _carried(votes[::-1])[::-1] - np.interp(bpm, *_RARITY)
     return np.asarray(0.5 + 0.5 * np.tanh(odds / 4))
 
 
