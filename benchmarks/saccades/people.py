@@ -19,7 +19,8 @@ from pulsebooth.pipeline.signals.gaze.rates import runs
 from pulsebooth.pipeline.signals.gaze.saccades import find_saccades
 from pulsebooth.pipeline.signals.gaze.steps import EYE_TRACKER, Limits
 
-RATE_HZ, NOISE_DEG, DRAWS = 90, 0.15, 5
+RATE_HZ, NOISE_DEG = 90, 0.15
+DRAWS, OTHER_DRAWS = range(5), range(100, 120)
 SACCADE_LABEL = 2
 
 SIGMAS = (3.3, 3.6, 3.9, 4.2)
@@ -69,10 +70,10 @@ def across_losses(frames_s, t_s, axis):
     return np.interp(frames_s, t_s[np.isfinite(axis)], axis[np.isfinite(axis)])
 
 
-def noisy_traces(recordings, rate_hz=RATE_HZ, noise_deg=NOISE_DEG, resample=linear):
+def noisy_traces(recordings, rate_hz=RATE_HZ, noise_deg=NOISE_DEG, resample=linear, draws=DRAWS):
     """A recording and its resampled trace, for each draw of noise."""
     traces = []
-    for (number, recording), draw in itertools.product(enumerate(recordings), range(DRAWS)):
+    for (number, recording), draw in itertools.product(enumerate(recordings), draws):
         random, t_s = np.random.default_rng([draw, number]), recording.t_s
         frames_s = np.arange(t_s[0] + random.random() / rate_hz, t_s[-1], 1 / rate_hz)
         axes = [resample(frames_s, t_s, axis) for axis in recording.gaze]
@@ -166,6 +167,8 @@ def print_variant_tables(recordings):
         ),
     )
     print(f"\nWith blinks interpolated over: {_score(noisy_traces(recordings, resample=across_losses))}.")
+    others = noisy_traces(recordings, draws=OTHER_DRAWS)
+    print(f"With {len(OTHER_DRAWS)} other draws of noise: {_score(others)}.")
     noises_deg = (0, 0.15, 0.3)
     print_table(
         "F1 by rate and added noise",
