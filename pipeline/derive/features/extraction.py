@@ -24,7 +24,7 @@ from pulsebooth.pipeline.derive.features.store import Features, cached, file_sta
 from pulsebooth.pipeline.derive.gaze.events import EyeEvents, events_in, eye_events, trace_of
 from pulsebooth.pipeline.recording.take import Take, face_camera
 
-VERSION = 1
+VERSION = 2
 CACHE_NAME = "features.parquet"
 IMPORTS_FOLDER = "imports"
 """Inside a take: OpenFace and py-feat files that were made from its exported video."""
