@@ -105,8 +105,8 @@ def _rates_figure(take: Take, camera: Rates | None, contact: Rates | None) -> Fi
     for name, rates, colour in (("Oximeter", contact, page.OXIMETER), ("Camera", camera, page.CAMERA)):
         if rates:
             marker = "o" if len(rates.t_s) < 10 else ""
-            width = 4 if rates is contact else 1.5  # The oximeter still shows where the two agree.
-            axes.plot(rates.t_s, rates.hr_bpm, colour, marker=marker, ms=3 + width, lw=width, label=name)
+            width, alpha = (5, 0.45) if rates is contact else (1.5, 1)  # Both show where they agree.
+            axes.plot(rates.t_s, rates.hr_bpm, colour, marker=marker, ms=5, lw=width, alpha=alpha, label=name)
     known = np.concatenate([rates.hr_bpm[np.isfinite(rates.hr_bpm)] for rates in (camera, contact) if rates])
     axes.set_ylim((known.min() - 8, known.max() + 8) if len(known) else (40, 120))
     axes.set(xlim=(0, max(1, take.duration_s)), xlabel="Time in the take (s)", ylabel="bpm")
