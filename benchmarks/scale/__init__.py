@@ -1,0 +1,1 @@
+"""Ten times the usual length, subjects and questions: `python -m benchmarks.scale`."""
