@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from pulsebooth.pipeline.core.errors import PulseboothError, describe
@@ -119,14 +120,15 @@ class _Backup:
                 f"{folder.path} knows of subjects or erasures that this study does not, so it is the newer. "
                 "Restore it into a new folder, or back up to another place."
             )
-        places = {take: take.relative_to(study.folder).as_posix() for s in sessions for take in s.takes}
+        takes_of = {session.id: session.takes for session in sessions}
+        places = {take: take.relative_to(study.folder).as_posix() for take in chain(*takes_of.values())}
         due = [take for take, place in places.items() if not self._is_current(take, place)]
         pacer = Pacer(PASSES * sum(map(take_bytes, due)), progress)
         # The registry goes first, because takes are of little use without it, and last, to list the copies.
         self._copy_registry(study, pacer)
         try:
             for session in sessions:
-                if not (takes := [take for take in places if take.parent == session.folder]):
+                if not (takes := takes_of[session.id]):
                     continue
                 # Even a part of a session is a copy that erasure has to know about.
                 if not any(copy.place == str(folder.path) for copy in copies(study, session.id)):
