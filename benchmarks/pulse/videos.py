@@ -12,10 +12,11 @@ from benchmarks.pulse.clips import photograph, with_pulse
 from benchmarks.pulse.traces import LIVE
 from pulsebooth.drivers.sim import Options, make_device
 from pulsebooth.pipeline.derive.face.track import FaceTrack, track_video
-from pulsebooth.pipeline.derive.pulse.measuring import cleared, track_heart_rate
+from pulsebooth.pipeline.derive.pulse.measuring import measure, track_heart_rate
 from pulsebooth.pipeline.signals.face.tracker import FaceTracker
 from pulsebooth.pipeline.signals.pulse.evaluation import contact_rates, score
 from pulsebooth.pipeline.signals.pulse.methods import METHODS
+from pulsebooth.pipeline.signals.pulse.rates import Rates
 
 _WINDOW_S = 15
 _SIMULATED_S = 40
@@ -43,7 +44,11 @@ def simulated() -> None:
         "Face with no pulse, talking": {"pulse_strength": 0},
         "The same, near-infrared": {"pulse_strength": 0, "stream": "nir"},
     }
-    rows = ([name, *_given(_film(**options)[0])[:2]] for name, options in scenes.items())
+    tracks = {name: _film(**options)[0] for name, options in scenes.items()}
+    rows = (
+        [name, *(_given(track_heart_rate(track, window_s=_WINDOW_S, live=live)) for live in (False, True))]
+        for name, track in tracks.items()
+    )
     print_table("Simulator with no pulse: rows given a rate", ["Scene", "default", LIVE], rows)
 
 
@@ -51,23 +56,24 @@ def _peer_bpm(video: Path) -> float:
     return peer.rates([video])[0] if peer.available() else np.nan
 
 
+def _by_method(video: Path, window_s: float) -> list[np.ndarray]:
+    """The rates that the command gives. The paper's methods share one track."""
+    track = track_video(video, eyes=False)
+    theirs = (track_heart_rate(track, method, window_s) for method in METHODS[1:])
+    return [rates.hr_bpm for rates in (measure(video, window_s=window_s)[0].camera, *theirs)]
+
+
 def _added_pulse(source: Path, scratch: Path) -> Iterator[list[object]]:
     for saved, crf in (("lossless", None), ("H.264, CRF 18", 18), ("H.264, CRF 23", 23)):
         for bpm in (45, 70, 105, 140, 175):
             video = with_pulse(source, scratch / "pulse.mp4", bpm, 0.004, crf)
-            track = cleared(track_video(video, eyes=False), video)
-            errors = (np.abs(track_heart_rate(track, m, _WINDOW_S).hr_bpm - bpm).max() for m in METHODS)
+            errors = (np.abs(hr_bpm - bpm).max() for hr_bpm in _by_method(video, _WINDOW_S))
             yield [saved, bpm, *errors, abs(_peer_bpm(video) - bpm)]
 
 
 def _still_faces(data: Path) -> Iterator[list[object]]:
     for video in sorted(data.glob("video/mit_face*.mp4")):
-        track = cleared(track_video(video, eyes=False), video)
-        yield [
-            video.stem,
-            *(np.median(track_heart_rate(track, m, 8).hr_bpm) for m in METHODS),
-            _peer_bpm(video),
-        ]
+        yield [video.stem, *map(np.median, _by_method(video, 8)), _peer_bpm(video)]
 
 
 def _photographs(source: Path, scratch: Path) -> Iterator[list[object]]:
@@ -81,17 +87,14 @@ def _photographs(source: Path, scratch: Path) -> Iterator[list[object]]:
     }
     for name, options in scenes.items():
         video = photograph(source, scratch / "photograph.mp4", 40, 18, **options)
-        yield [name, *_given(track_video(video, eyes=False), video), _peer_bpm(video)]
+        runs = (
+            measure(video, window_s=_WINDOW_S, **how)[0] for how in ({}, {"live": True}, {"method": "pos"})
+        )
+        yield [name, *(_given(run.camera) for run in runs), _peer_bpm(video)]
 
 
-def _given(track: FaceTrack, video: Path | None = None) -> list[str]:
-    runs = [
-        track_heart_rate(cleared(track, video) if video else track, window_s=_WINDOW_S),
-        track_heart_rate(cleared(track, video, live=True) if video else track, window_s=_WINDOW_S, live=True),
-    ]
-    if track.colour:
-        runs.append(track_heart_rate(track, "pos", _WINDOW_S))
-    return [f"{np.isfinite(rates.hr_bpm).mean():.0%}" for rates in runs]
+def _given(rates: Rates) -> str:
+    return f"{np.isfinite(rates.hr_bpm).mean():.0%}"
 
 
 def _film(stream: str = "rgb", **scene: float) -> tuple[FaceTrack, np.ndarray]:

@@ -14,9 +14,13 @@ _STATE_THEIR_LENGTH = ("mov", "matroska", "avi")  # For other formats FFmpeg may
 
 
 class VideoFile:
-    """The first video stream of a file, decoded in order. Use it as a context manager."""
+    """The first video stream of a file, decoded in order. Use it as a context manager.
 
-    def __init__(self, path: Path) -> None:
+    `blocky` saves a tenth of the time where only mean colours matter: frames that no other is predicted from
+    skip the filter that hides the edges of blocks.
+    """
+
+    def __init__(self, path: Path, *, blocky: bool = False) -> None:
         self.path = path
         if not path.is_file():
             raise PulseboothError(f"There is no video file at {path}. Check the path.")
@@ -31,6 +35,7 @@ class VideoFile:
         self._stream = self._container.streams.video[0]
         codec = self._stream.codec_context
         codec.thread_type = "AUTO"
+        codec.options = {"skip_loop_filter": "noref"} if blocky else {}
         self.width, self.height = codec.width, codec.height  # as stored, before any rotation
         self.rate_hz = float(self._stream.average_rate or self._stream.guessed_rate or 30)
         self.duration_s = self._container.duration / av.time_base if self._container.duration else None
@@ -94,4 +99,4 @@ class VideoFile:
 
 def upright(picture: Array, frame: av.VideoFrame) -> Array:
     """A view of `picture`, turned as the frame's rotation metadata asks."""
-    return np.rot90(picture, round(frame.rotation / 90))
+    return np.rot90(picture, round(frame.rotation / 90)) if frame.rotation else picture

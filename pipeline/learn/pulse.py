@@ -9,10 +9,10 @@ import numpy as np
 from pulsebooth.pipeline.core.extras import require_extra
 from pulsebooth.pipeline.core.files import checksum
 from pulsebooth.pipeline.core.progress import Progress, silent
-from pulsebooth.pipeline.derive.face.footage import Footage, take_footage
+from pulsebooth.pipeline.derive.face.footage import Footage, take_footage, video_footage
 from pulsebooth.pipeline.derive.features.store import Features, cached, take_stamp
 from pulsebooth.pipeline.learn.faces import PICTURE, Faces, write_faces
-from pulsebooth.pipeline.recording.take import Take, face_camera
+from pulsebooth.pipeline.recording.take import Take, face_camera, open_take
 from pulsebooth.pipeline.signals.models import models_folder
 from pulsebooth.pipeline.signals.pulse.rates import WINDOW_S, Rates
 
@@ -34,7 +34,13 @@ class CnnMethod:
         self._learnt_from = notes.get("sessions", [])
         self._checksum = checksum(weights)
 
-    def __call__(self, footage: Footage, window_s: float, progress: Progress = silent) -> Rates:
+    def __call__(self, source: Path, stream: str | None, window_s: float, progress: Progress) -> Rates:
+        """The rates of a video, or of that stream of a take."""
+        if source.is_dir():
+            return self._rates(take_footage(open_take(source), stream, progress), window_s, progress)
+        return self._rates(video_footage(source, progress, eyes=False), window_s, progress)
+
+    def _rates(self, footage: Footage, window_s: float, progress: Progress = silent) -> Rates:
         span_s = np.unique(footage.track.t_s)
         if len(span_s) < 2:
             return Rates.empty()
@@ -53,5 +59,5 @@ class CnnMethod:
 
     def _rates_at(self, methods: Features, take: Take) -> Features:
         found = Features(methods.t_s)
-        found.add({NAME: self(take_footage(take), WINDOW_S).at(methods.t_s)}, NAME)
+        found.add({NAME: self._rates(take_footage(take), WINDOW_S).at(methods.t_s)}, NAME)
         return found

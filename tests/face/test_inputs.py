@@ -104,8 +104,9 @@ def test_a_video_of_an_empty_chair_has_no_rate(tmp_path, capsys):
     assert summary["saccades_per_s"] is summary["blinks_per_min"] is None
 
 
-def test_a_real_face_is_followed_until_it_is_gone(real_data):
-    seen = has_face(track_video(real_data / "video" / "face_noface.mov").faces)
+@pytest.mark.parametrize("eyes", [True, False])
+def test_a_real_face_is_followed_until_it_is_gone(real_data, eyes):
+    seen = has_face(track_video(real_data / "video" / "face_noface.mov", eyes=eyes).faces)
     assert seen[:72].all() and not seen[72:].any()
 
 

@@ -45,7 +45,6 @@ def run(args: argparse.Namespace) -> int:
     if args.loss and args.model != "lstm":
         raise UsageError("--loss is for training the LSTM. Add --model lstm.")
     require_extra()
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The splits already use every core.
     from pulsebooth.pipeline.study import evaluation, ranking
     from pulsebooth.pipeline.study.dataset import read_labelled_table
 

@@ -34,14 +34,17 @@ def run(args: argparse.Namespace) -> int:
     from pulsebooth.pipeline.core.errors import UsageError
     from pulsebooth.pipeline.derive.pulse.measuring import measure, write_rates
     from pulsebooth.pipeline.derive.pulse.summary import describe_summary, summarise
-    from pulsebooth.pipeline.learn.pulse import CnnMethod
 
     if args.weights and args.method != "cnn":
         raise UsageError("--weights is for the trained network. Add --method cnn.")
     if args.live and args.method == "cnn":
         raise UsageError("The cnn method reads later frames too, so it cannot run --live.")
     prepare_out(args.out, args.input, force=args.force)
-    network = CnnMethod(args.weights) if args.method == "cnn" else None
+    network = None
+    if args.method == "cnn":
+        from pulsebooth.pipeline.learn.pulse import CnnMethod
+
+        network = CnnMethod(args.weights)
     with progress_bar("Measuring") as progress:
         measurements = measure(
             args.input,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,13 +15,15 @@ from pulsebooth.pipeline.core.read_ahead import read_ahead, read_in_parallel
 from pulsebooth.pipeline.core.stream import Array
 from pulsebooth.pipeline.core.video import VideoFile
 from pulsebooth.pipeline.derive.face.decoding import tracker_frame
-from pulsebooth.pipeline.recording.take import Take, face_camera
 from pulsebooth.pipeline.signals.face.frames import Frame, RawFrame
 from pulsebooth.pipeline.signals.face.records import FACE
 from pulsebooth.pipeline.signals.face.skin import Box
 from pulsebooth.pipeline.signals.face.tracker import FaceTracker
 
-TRACK_VERSION = 1
+if TYPE_CHECKING:  # A video has no need of what reads takes, which is slow to import.
+    from pulsebooth.pipeline.recording.take import Take
+
+TRACK_VERSION = 2
 """Raise it when the tracker's results change, so that cached tracks are made again."""
 
 _MESH = np.dtype(("<f4", (468, 3)))
@@ -36,23 +39,29 @@ class FaceTrack:
 
     @property
     def colour(self) -> bool:
-        return bool(np.any(np.ptp(self.faces["face_rgb"], axis=1) > _GREY_LEVELS))
+        return bool(np.any(np.ptp(self.faces["skin_rgb"], axis=2) > _GREY_LEVELS))
 
 
-def track_video(path: Path, progress: Progress = silent, *, eyes: bool = True) -> FaceTrack:
-    """Times count from the first frame. `eyes=False` is much faster, and leaves gaze unknown."""
-    with VideoFile(path) as video:
+def track_video(
+    path: Path, progress: Progress = silent, *, eyes: bool = True, whole_face: bool = True
+) -> FaceTrack:
+    """Times count from the first frame. It is much faster without `eyes` and the tracker's `whole_face`."""
+    with VideoFile(path, blocky=not (eyes or whole_face)) as video:
         frames = ((t_s, tracker_frame(decoded)) for t_s, decoded in video.frames())
         with closing(read_ahead(frames)) as ready:
-            return _track(ready, FaceTracker(eyes=eyes), progress, video.duration_s)
+            return _track(ready, FaceTracker(eyes=eyes, whole_face=whole_face), progress, video.duration_s)
 
 
-def track_take(take: Take, stream: str | None = None, progress: Progress = silent) -> FaceTrack:
+def track_take(
+    take: "Take", stream: str | None = None, progress: Progress = silent, *, eyes: bool = True
+) -> FaceTrack:
     """The track of one camera, by default `face_camera`, on the aligned clock. Kept in `take.derived`."""
+    from pulsebooth.pipeline.recording.take import face_camera
+
     camera = take.stream(stream) if stream else face_camera(take)
     aligned = take.alignment.streams.get(camera.name) if take.alignment else None
     keep_out: list[Box] = [aligned.box] if aligned and aligned.box else []
-    cache = take.derived / f"face-{camera.name}.npz"
+    cache = take.derived / f"{'face' if eyes else 'skin'}-{camera.name}.npz"
     made_from = repr((TRACK_VERSION, FACE, len(camera), keep_out))
     with suppress(OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile), cache.open("rb") as file:
         stored = np.load(file)
@@ -63,7 +72,7 @@ def track_take(take: Take, stream: str | None = None, progress: Progress = silen
     rising_s = np.maximum.accumulate(camera.t_s).tolist()
     with closing(read_in_parallel(camera.frames, len(camera))) as stored:
         frames = ((rising_s[frame.row], RawFrame(frame.image, pixel_format)) for frame in stored)
-        track = _track(frames, FaceTracker(keep_out), progress, take.duration_s)
+        track = _track(frames, FaceTracker(keep_out, eyes=eyes), progress, take.duration_s)
     with suppress(OSError):  # A take on a read-only disk can still be analysed.
         take.derived.mkdir(exist_ok=True)
         with replacing(cache) as partial, partial.open("wb") as out:

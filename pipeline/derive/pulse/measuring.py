@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,16 +11,19 @@ from pulsebooth.pipeline.core.errors import PulseboothError, UsageError
 from pulsebooth.pipeline.core.progress import Progress, silent
 from pulsebooth.pipeline.core.sheets import SHEET_SUFFIXES, read_sheet, write_csv
 from pulsebooth.pipeline.core.video import VideoFile
-from pulsebooth.pipeline.derive.face.footage import Footage, take_footage, video_footage
 from pulsebooth.pipeline.derive.face.track import FaceTrack, track_take, track_video
 from pulsebooth.pipeline.derive.pulse.datasets import read_dataset
-from pulsebooth.pipeline.recording.manifest import MANIFEST
-from pulsebooth.pipeline.recording.take import Take, open_take
 from pulsebooth.pipeline.signals.pulse.evaluation import contact_rates
 from pulsebooth.pipeline.signals.pulse.keyframes import without_keyframe_beat
 from pulsebooth.pipeline.signals.pulse.methods import check_choice, heart_rate
 from pulsebooth.pipeline.signals.pulse.rates import WINDOW_S, Rates
 from pulsebooth.pipeline.signals.pulse.sampling import Floats
+
+if TYPE_CHECKING:  # A video or a table has no need of what reads takes, which is slow to import.
+    from pulsebooth.pipeline.recording.take import Take
+
+Network = Callable[[Path, str | None, float, Progress], Rates]
+"""From a take or a video, the stream and the window to the rates, by reading the pictures themselves."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +34,7 @@ class Measurement:
 
 
 def take_heart_rate(
-    take: Take,
+    take: "Take",
     window_s: float = WINDOW_S,
     progress: Progress = silent,
     *,
@@ -39,7 +43,7 @@ def take_heart_rate(
     live: bool = False,
 ) -> Rates:
     """The camera's rates on the take's aligned clock. `stream` is by default the first colour camera."""
-    return track_heart_rate(track_take(take, stream, progress), method, window_s, live=live)
+    return track_heart_rate(track_take(take, stream, progress, eyes=False), method, window_s, live=live)
 
 
 def track_heart_rate(
@@ -66,13 +70,13 @@ def cleared(track: FaceTrack, path: Path, *, live: bool = False) -> FaceTrack:
     return replace(track, faces=faces)
 
 
-def oximeter_wave(take: Take) -> tuple[Floats, Floats] | None:
+def oximeter_wave(take: "Take") -> tuple[Floats, Floats] | None:
     """The first oximeter's times and pulse wave, or None if the take has no oximeter."""
     oximeters = take.of_kind("oximeter")
     return (oximeters[0].t_s, oximeters[0].records["wave"].astype(float)) if oximeters else None
 
 
-def oximeter_heart_rate(take: Take, window_s: float = WINDOW_S) -> Rates | None:
+def oximeter_heart_rate(take: "Take", window_s: float = WINDOW_S) -> Rates | None:
     contact = oximeter_wave(take)
     return contact_rates(*contact, window_s) if contact else None
 
@@ -85,7 +89,7 @@ def measure(
     *,
     stream: str | None = None,
     live: bool = False,
-    network: Callable[[Footage, float, Progress], Rates] | None = None,
+    network: Network | None = None,
 ) -> list[Measurement]:
     """One measurement for a take, a video or a table, and one for each subject of a dataset.
 
@@ -94,10 +98,9 @@ def measure(
     check_choice("default" if network else method, window_s)
     if not source.exists():
         raise PulseboothError(f"There is nothing at {source}. Check the path.")
-    if (source / MANIFEST).is_file():
-        take = open_take(source)
+    if source.is_dir() and (take := _take_at(source)):
         if network:
-            camera = network(take_footage(take, stream, progress), window_s, progress)
+            camera = network(source, stream, window_s, progress)
         else:
             camera = take_heart_rate(take, window_s, progress, method=method, stream=stream, live=live)
         return [Measurement(source.name, camera, oximeter_heart_rate(take, window_s))]
@@ -110,8 +113,8 @@ def measure(
 
     def from_video(path: Path, report: Progress) -> Rates:
         if network:
-            return network(video_footage(path, report, eyes=False), window_s, report)
-        track = track_video(path, report, eyes=False)
+            return network(path, None, window_s, report)
+        track = track_video(path, report, eyes=False, whole_face=method != "default")
         return track_heart_rate(cleared(track, path, live=live), method, window_s, live=live)
 
     if source.is_file():
@@ -125,6 +128,13 @@ def measure(
         contact = contact_rates(subject.contact_t_s, subject.contact_wave, window_s)
         measurements.append(Measurement(subject.name, from_video(subject.video, overall), contact))
     return measurements
+
+
+def _take_at(folder: Path) -> "Take | None":
+    from pulsebooth.pipeline.recording.manifest import MANIFEST
+    from pulsebooth.pipeline.recording.take import open_take
+
+    return open_take(folder) if (folder / MANIFEST).is_file() else None
 
 
 def _from_table(path: Path, method: str, window_s: float, live: bool) -> Measurement:

@@ -17,6 +17,7 @@ from pulsebooth.pipeline.signals.face.frames import Frame, Patch, cut, grid, ste
 from pulsebooth.pipeline.signals.models import FACE_DETECTOR, FACE_MESH, IRIS, Model, model_path
 
 _DETECTION_LOGIT = 0.0
+_NEW_FACE_LOGIT = 7.0  # A face scores over 20, or 6 half behind a hand. Lettering has scored 5.
 _BRIGHT_LEVEL = 200.0
 _MAX_GAIN = 8.0
 _MUTING = threading.Lock()
@@ -92,12 +93,18 @@ class Networks:
         cells = np.arange(2, self._detector.size, 4)
         self._anchors = grid(cells, cells)
 
-    def detect(self, frame: Frame) -> list[Placement]:
-        """Every face in the frame."""
-        size, side_px = np.array(frame.size), max(frame.size)
-        step = min(step_for(side_px, self._detector.size), step_for(min(frame.size), 4))
-        to_frame = self._detector.crop(size / 2, side_px, np.array([1.0, 0.0]))
-        values, logits = self._detector.look(cut(frame, 0 * size, size, step), to_frame, black=-1.0)
+    def overview(self, frame: Frame) -> Patch:
+        """All of the frame, about as small as the detector takes it."""
+        size = np.array(frame.size)
+        return cut(
+            frame, 0 * size, size, min(step_for(size.max(), self._detector.size), step_for(size.min(), 4))
+        )
+
+    def detect(self, overview: Patch) -> list[Placement]:
+        """Every face in it."""
+        low, high = overview.corners
+        to_frame = self._detector.crop((low + high) / 2, (high - low).max(), np.array([1.0, 0.0]))
+        values, logits = self._detector.look(overview, to_frame, black=-1.0)
         likely = np.flatnonzero(logits > _DETECTION_LOGIT)
         faces: list[Placement] = []
         for anchor in likely[np.argsort(-logits[likely])]:
@@ -107,7 +114,7 @@ class Networks:
                 faces.append(Placement(centre, float(pairs[1].max() * to_frame[0, 0]), left_eye - right_eye))
         return faces
 
-    def mesh(self, frame: Frame, where: Placement) -> Array | None:
+    def mesh(self, frame: Frame, where: Placement, *, new: bool = False) -> Array | None:
         """468 points (x, y and depth, all in frame pixels), or None if no face is there."""
         side_px = 1.5 * where.size_px
         reach_px = side_px / 2 * np.abs(where.eye_line).sum() / np.linalg.norm(where.eye_line)
@@ -115,7 +122,7 @@ class Networks:
         patch = cut(frame, where.centre - reach_px, where.centre + reach_px, step)
         to_frame = self._mesh.crop(where.centre, side_px, where.eye_line)
         values, presence = self._mesh.look(patch, to_frame)
-        if presence[0] < 0:
+        if presence[0] < (_NEW_FACE_LOGIT if new else 0):
             return None
         points = values.reshape(-1, 3)
         return np.column_stack([_in_frame(points, to_frame), points[:, 2] * (side_px / self._mesh.size)])

@@ -54,7 +54,8 @@ def paper_box(landmarks: Array, margin: float = 0.0) -> tuple[Array, Array]:
 class Skin:
     """The colour of one face's regions, with hair, glasses, glare and background weighted out."""
 
-    def __init__(self) -> None:
+    def __init__(self, whole_face: bool) -> None:
+        self._whole_face = whole_face
         self._weights: Array | None = None
         self._wanted = np.empty(0)
         self._age_s = math.inf  # of the judgement of which points are skin
@@ -65,8 +66,10 @@ class Skin:
         """Fill in the record's skin fields."""
         outlines = landmarks[_OUTLINES, :2]
         low, high = paper_box(landmarks)
-        box = cv2.transform(_BOX_POINTS, np.column_stack([np.diag(high - low), low]))
-        points = np.concatenate([(_BLEND @ outlines).reshape(_QUARTERS, -1, 2), box])
+        points = (_BLEND @ outlines).reshape(_QUARTERS, -1, 2)
+        if self._whole_face:
+            box = cv2.transform(_BOX_POINTS, np.column_stack([np.diag(high - low), low]))
+            points = np.concatenate([points, box])
         colours = patch.sample(points).reshape(*points.shape[:2], -1)
         self._age_s += elapsed_s
         if self._age_s >= _JUDGE_S:
@@ -95,7 +98,7 @@ def corner_levels(frame: Frame, box: Array) -> list[float]:
     side = 2 * math.ceil(_CORNER_SHARE / 2 * min(width, height))
     levels = []
     for left, top in product((0, width - side), (0, height - side)):
-        level = frame.level(slice(top, top + side), slice(left, left + side))
+        level = frame.level(slice(top, top + side, 3), slice(left, left + side))
         on_face = -face_width < x - left < side and -face_height < y - top < side
         levels.append(level if _BLACK_LEVEL < level < _CLIPPED_LEVEL and not on_face else math.nan)
     return levels

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,7 +14,7 @@ from pulsebooth.pipeline.signals.face.motion import Head, Motion
 from pulsebooth.pipeline.signals.face.networks import Networks, Placement
 from pulsebooth.pipeline.signals.face.records import no_face
 from pulsebooth.pipeline.signals.face.skin import Box, Skin, corner_levels, paper_box
-from pulsebooth.pipeline.signals.face.subject import Room
+from pulsebooth.pipeline.signals.face.subject import GLANCE_PERIOD_S, Room
 from pulsebooth.pipeline.signals.face.topology import (
     INNER_LIPS,
     OUTER_EYE_CORNERS,
@@ -25,12 +26,19 @@ from pulsebooth.pipeline.signals.face.topology import (
 )
 
 MIN_SPAN_PX = 24
-_MESH_PERIOD_S, _SKIN_ONLY_MESH_PERIOD_S = 0.095, 0.32
-_SEARCH_PERIOD_S, _OTHERS_PERIOD_S = 0.24, 1.0
+_SEARCH_PERIOD_S = 0.24
 _MAX_GAP_S = 0.5
 _SETTLE_S = 3.0
 _HURRY_SPANS, _ADRIFT_SPANS = 0.02, 0.15  # disagreements between the mesh and the followed face
-_WORKING_SPAN_PX = 56
+
+
+class _Care(NamedTuple):
+    mesh_period_s: float
+    calm_mesh_period_s: float  # while the mesh finds little to correct
+    span_px: int  # the least that the face is shrunk to
+
+
+_FOR_EYES, _FOR_SKIN = _Care(0.095, 0.095, 56), _Care(0.32, 0.96, 36)
 
 
 class FaceTracker:
@@ -39,30 +47,32 @@ class FaceTracker:
     The mesh network runs about ten times a second. On every frame the head's motion is measured on the
     pixels and carries the landmarks along, and the network's corrections are paid in gradually, because a
     step at each inference would look like a pulse or a saccade. With `eyes=False` it measures no gaze and
-    runs the mesh less often, which is all that a heart rate needs.
+    looks less often and less closely, which is all that a heart rate needs. With `whole_face=False` it leaves
+    `face_rgb` unknown, which only the paper's methods need.
     """
 
-    def __init__(self, keep_out: Sequence[Box] = (), *, eyes: bool = True) -> None:
+    def __init__(self, keep_out: Sequence[Box] = (), *, eyes: bool = True, whole_face: bool = True) -> None:
         cv2.setNumThreads(1)  # On pictures this small, OpenCV's threads cost more than they save.
         self.keep_out = keep_out
         """Boxes whose pixels never count as skin, such as the beacon's."""
         self.mesh_s = -math.inf
         """The time of the last frame on which the mesh network saw the face."""
         self._networks = Networks()
-        self._with_eyes = eyes
+        self._with_eyes, self._whole_face = eyes, whole_face
+        self._care = _FOR_EYES if eyes else _FOR_SKIN
         self._t_s, self._size = -math.inf, (0, 0)
         self.choose_again()
 
     def choose_again(self) -> None:
         """Forget the subject, and take the largest face in view from the next frame on."""
-        self._room = Room()
+        self._room = Room(self._networks.detect)
         self._detector_s = -math.inf
         self._steady: Array | None = None  # landmarks that move only smoothly
         self._owed = np.zeros((468, 3), np.float32)  # from those to the network's latest
         self._head: Head | None = None
         self._disagreements = (0.0, 0.0)  # at the last two inferences
         self._step = 1
-        self._skin, self._eyes = Skin(), Eyes(self._networks)
+        self._skin, self._eyes = Skin(self._whole_face), Eyes(self._networks)
 
     @property
     def landmarks(self) -> Array | None:
@@ -82,7 +92,8 @@ class FaceTracker:
         if min(frame.size) < MIN_SPAN_PX:
             return record
         patch, motion = self._follow(frame, elapsed_s)
-        period_s = _MESH_PERIOD_S if self._with_eyes else _SKIN_ONLY_MESH_PERIOD_S
+        calm = max(self._disagreements) < _HURRY_SPANS
+        period_s = self._care.calm_mesh_period_s if calm else self._care.mesh_period_s
         if self._steady is not None and (motion is None or t_s - self.mesh_s >= period_s):
             motion = self._correct(frame, _placement(self._steady + self._owed), motion)
         self._look_around(frame)
@@ -105,8 +116,8 @@ class FaceTracker:
 
     def _cut(self, frame: Frame, landmarks: Array) -> Patch:
         span = span_px(landmarks)
-        if not 0.85 < span / self._step / _WORKING_SPAN_PX < 2.3:
-            self._step = step_for(span, _WORKING_SPAN_PX)
+        if not 0.85 < span / self._step / self._care.span_px < 2.3:
+            self._step = step_for(span, self._care.span_px)
         return cut(frame, *paper_box(landmarks, margin=0.03), self._step)
 
     def _follow(self, frame: Frame, elapsed_s: float) -> tuple[Patch | None, Motion | None]:
@@ -134,7 +145,7 @@ class FaceTracker:
                 self.mesh_s, self._room.subject = self._t_s, _placement(mesh)
                 return motion
         if mesh is not None:  # The first answer came from a crop that was off centre.
-            mesh = self._networks.mesh(frame, _placement(mesh))
+            mesh = self._networks.mesh(frame, _placement(mesh), new=self._steady is None)
         if mesh is None or span_px(mesh) < MIN_SPAN_PX:
             if self._steady is not None:
                 self._detector_s = -math.inf
@@ -145,17 +156,17 @@ class FaceTracker:
         return None
 
     def _look_around(self, frame: Frame) -> None:
-        """Run the detector when it is due: to find the subject, or to know who else is there."""
+        """Search for a lost subject, or note who else is there, when that is due."""
         searching = self._steady is None
-        if self._t_s - self._detector_s < (_SEARCH_PERIOD_S if searching else _OTHERS_PERIOD_S):
+        if self._t_s - self._detector_s < (_SEARCH_PERIOD_S if searching else GLANCE_PERIOD_S):
             return
         self._detector_s = self._t_s
-        faces = self._networks.detect(frame)
-        if searching and (found := self._room.find_subject(faces, self._t_s)):
+        overview = self._networks.overview(frame)
+        if searching and (found := self._room.find_subject(overview, self._t_s)):
             self._correct(frame, found, None)
-            self._skin, self._eyes = Skin(), Eyes(self._networks)
+            self._skin, self._eyes = Skin(self._whole_face), Eyes(self._networks)
         if self._steady is not None:
-            self._room.note_others(faces, self._t_s)
+            self._room.glance(overview, self._t_s)
 
 
 def _placement(landmarks: Array) -> Placement:

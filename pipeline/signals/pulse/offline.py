@@ -1,15 +1,16 @@
 """The default heart rate of a whole recording, in which later frames help to judge earlier ones."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from pulsebooth.pipeline.core.read_ahead import read_in_parallel
 from pulsebooth.pipeline.signals.pulse.rates import MIN_WINDOW_S, Rates, moving_mean, window_centres, windows
 from pulsebooth.pipeline.signals.pulse.sampling import Floats, even_grid, resample
 from pulsebooth.pipeline.signals.pulse.segments import analyse, join
 from pulsebooth.pipeline.signals.pulse.spectra import GRID_HZ, HOP, SEGMENT
 from pulsebooth.pipeline.signals.pulse.tracking import RateTracker
-
-_CHUNK = 16
 
 
 def _segments(t_s: Floats, values: Floats) -> Floats:
@@ -22,13 +23,15 @@ def _segments(t_s: Floats, values: Floats) -> Floats:
 def tracked_rates(t_s: Floats, skin: Floats, box: Floats, room: Floats, window_s: float) -> Rates:
     """Each of `skin`, `box` and `room` has a row for each frame, as `methods.heart_rate` describes."""
     traces = [_segments(t_s, values) for values in (skin, box, room)]
-    tracker, waves = RateTracker(), []
-    for start in range(0, len(traces[0]), _CHUNK):
-        chunk_waves, evidence = analyse(*(trace[start : start + _CHUNK] for trace in traces))
-        waves.append(chunk_waves)
-        for row in evidence:
-            tracker.add(row)
-    wave = join(np.concatenate(waves), HOP)[SEGMENT // 2 :][: len(even_grid(t_s, GRID_HZ))]
+
+    def analysed(start: int, stop: int) -> Iterable[tuple[Floats, Floats]]:
+        return zip(*analyse(*(trace[start:stop] for trace in traces)), strict=True)
+
+    tracker, waves = RateTracker(), np.empty((len(traces[0]), SEGMENT))
+    for row, (wave, evidence) in enumerate(read_in_parallel(analysed, len(waves))):
+        waves[row] = wave
+        tracker.add(evidence)
+    wave = join(waves, HOP)[SEGMENT // 2 :][: len(even_grid(t_s, GRID_HZ))]
     course = tracker.course()
     starts = np.cumsum([0, *(len(stretch.bpm) for stretch in course[:-1])])
 
