@@ -107,7 +107,7 @@ class Setup(Step):
             ]
         )
         self._settings = settings
-        left = scrolling(column(card(column(settings, STRETCH), 18)))
+        left = scrolling(column(card(column(settings, STRETCH), 14)))
         left.setFixedWidth(520)
         heading = row(
             label("Questions", "heading"), self._sheet, STRETCH, button("Import…", self._choose_sheet)

@@ -47,6 +47,7 @@ class RigPage(QWidget):
         self._rows: dict[str, QTreeWidgetItem] = {}
         self._name, self._note = label(role="heading"), label(role="muted", wrap=True)
         self.streams = QTreeWidget(columnCount=3)
+        self.streams.setMinimumHeight(144)  # the six streams of the full rig
         self.streams.setHeaderHidden(True)
         self.streams.setRootIsDecorated(False)
         self.streams.setStyleSheet("QTreeView::item { padding: 3px; }")
