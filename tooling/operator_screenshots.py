@@ -13,18 +13,22 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from pulsebooth.app.engine.engine import Engine
+from pulsebooth.app.gui import theme
 from pulsebooth.app.gui.interview.dialogs import Withdrawal
 from pulsebooth.pipeline.interview.protocol import EXAMPLES
 from tests.interview.operating import Operator, click, pass_preflight, until
 
 SHOWN_FOLDER = "/data/studies"  # in place of the temporary one
+SURFACES = theme.BACKGROUND, theme.PANEL, theme.RAISED  # so close that a palette would merge them
 
 
 def walk(operator, engine, folder, out):
     def shoot(name, widget=operator.window):
         QTest.qWait(400)
         picture = ImageQt.fromqpixmap(widget.grab()).convert("RGB")
-        picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE, kmeans=1).save(
+        palette = picture.quantize(256 - len(SURFACES), Image.Quantize.MAXCOVERAGE, kmeans=1)
+        palette.putpalette([*bytes.fromhex("".join(SURFACES).replace("#", "")), *palette.getpalette()])
+        picture.quantize(palette=palette, dither=Image.Dither.NONE).save(
             out / f"operator-{name}.png", optimize=True
         )
 
