@@ -9,13 +9,15 @@ import os
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import commands, recording, station
+from benchmarks.speed import commands, features, recording, station
 from pulsebooth.pipeline.signals.models import models_folder
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
-    parser.add_argument("parts", nargs="*", help="recording, station, start, commands (default: all)")
+    parser.add_argument(
+        "parts", nargs="*", help="recording, station, start, commands, features (default: all)"
+    )
     parser.add_argument("--seconds", type=float, default=60, help="of the `recording` part")
     parser.add_argument("--minutes", type=float, default=3, help="of the `station` part")
     parser.add_argument("--folder", type=Path, help="where takes go (default: the temporary folder)")
@@ -26,6 +28,7 @@ def main() -> None:
         "station": lambda folder: station.report(folder, 60 * args.minutes),
         "start": station.report_start,
         "commands": commands.report,
+        "features": features.report,
     }
     for name in args.parts or parts:
         with tempfile.TemporaryDirectory(prefix="pulsebooth-speed-", dir=args.folder) as folder:

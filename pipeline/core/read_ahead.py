@@ -9,10 +9,11 @@ from itertools import count, islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
+Given = TypeVar("Given")
 
 _BATCH, _BATCHES_AHEAD = 4, 3
 _SPAN = 32  # long enough to pay for opening a file and seeking in it
-_MAX_THREADS = 4
+_THREADS = min(4, os.cpu_count() or 1)
 
 
 def read_ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
@@ -26,9 +27,17 @@ def read_in_parallel(read: Callable[[int, int], Iterable[Item]], total: int) -> 
     def span_from(start: int) -> list[Item]:
         return list(read(start, min(start + _SPAN, total)))
 
-    threads = min(_MAX_THREADS, os.cpu_count() or 1)
     spans = (partial(span_from, start) for start in range(0, total, _SPAN))
-    yield from _in_order(spans, threads, threads + 1)
+    yield from _in_order(spans, _THREADS, _THREADS + 1)
+
+
+def map_in_parallel(work: Callable[[Given], Item], given: Iterator[Given]) -> Iterator[Item]:
+    """Like `map`, on several threads. Only a few of `given` are taken in advance."""
+
+    def one(each: Given) -> list[Item]:
+        return [work(each)]
+
+    return _in_order((partial(one, each) for each in given), _THREADS, 2 * _THREADS)
 
 
 def _in_order(batches: Iterator[Callable[[], list[Item]]], threads: int, ahead: int) -> Iterator[Item]:

@@ -179,14 +179,14 @@ class Stream:
         if self.spec.kind == "live" and camera and len(arrival_s):
             # A live result carries the arrival time of its frame, so it moves as that frame does.
             spans = np.split(arrival_s, np.flatnonzero(np.diff(arrival_s // _SPAN_S)) + 1)
-            return arrival_s + np.concatenate([camera._shift_s(span_s) for span_s in spans])
+            return np.concatenate([camera._aligned_s(span_s) for span_s in spans])
         return arrival_s - (self.spec.shape[0] / self.spec.audio_rate_hz if self.spec.kind == "audio" else 0)
 
-    def _shift_s(self, arrival_s: Array) -> Array:
-        """How far alignment moves the samples that arrived at those times."""
+    def _aligned_s(self, arrival_s: Array) -> Array:
+        """The times of the samples that arrived at those moments."""
         rows = self.paged_arrival_s.around(arrival_s.min(), arrival_s.max())
         near_s = self.paged_arrival_s[rows]
-        return np.asarray(np.interp(arrival_s, near_s, self.paged_t_s[rows] - near_s))
+        return np.asarray(arrival_s + np.interp(arrival_s, near_s, self.paged_t_s[rows] - near_s))
 
     @cached_property
     def gaps(self) -> list[Gap]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Container, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 from pulsebooth.pipeline.core.progress import Progress, silent
@@ -48,8 +49,9 @@ def open_footage(path: Path, progress: Progress = silent, *, eyes: bool = True) 
 
 
 def _take_frames(camera: Stream, rows: Container[int]) -> _Frames:
-    for frame in camera.frames():
-        if frame.row in rows:
+    for wanted, run in groupby(range(len(camera)), rows.__contains__):
+        numbers = [*run]
+        for frame in camera.frames(numbers[0], numbers[-1] + 1) if wanted else ():
             yield frame.row, RawFrame(frame.image, camera.spec.pixel_format or "")
 
 

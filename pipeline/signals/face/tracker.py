@@ -26,6 +26,7 @@ from pulsebooth.pipeline.signals.face.topology import (
 )
 
 MIN_SPAN_PX = 24
+MESH_PERIOD_S = 0.095
 _SEARCH_PERIOD_S = 0.24
 _MAX_GAP_S = 0.5
 _SETTLE_S = 3.0
@@ -38,7 +39,7 @@ class _Care(NamedTuple):
     span_px: int  # the least that the face is shrunk to
 
 
-_FOR_EYES, _FOR_SKIN = _Care(0.095, 0.095, 56), _Care(0.32, 0.96, 36)
+_FOR_EYES, _FOR_SKIN = _Care(MESH_PERIOD_S, MESH_PERIOD_S, 56), _Care(0.32, 0.96, 36)
 
 
 class FaceTracker:
@@ -78,6 +79,10 @@ class FaceTracker:
     def landmarks(self) -> Array | None:
         """The 468 mesh points of the last frame: x, y and depth in its pixels."""
         return None if self._steady is None else self._steady + self._owed
+
+    def mesh_near(self, frame: Frame, landmarks: Array) -> Array | None:
+        """The mesh of a face in about that place in any frame. The tracking is not disturbed."""
+        return self._networks.mesh(frame, _placement(landmarks))
 
     def track(self, image: Array, pixel_format: str, t_s: float) -> Array:
         """The FACE record of a camera's frame. Keeps no reference to `image`."""

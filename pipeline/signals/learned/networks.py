@@ -19,8 +19,8 @@ from pulsebooth.pipeline.signals.learned.pictures import face_picture, upright_p
 
 Shapes = list[tuple[int, ...]]
 
-_IMAGENET_MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)
-_IMAGENET_DEVIATION = 255 * np.array([0.229, 0.224, 0.225], np.float32)
+_IMAGENET_MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)[:, None, None]
+_IMAGENET_DEVIATION = 255 * np.array([0.229, 0.224, 0.225], np.float32)[:, None, None]
 
 
 class Network(ABC):
@@ -69,7 +69,8 @@ class Network(ABC):
         return width, height
 
     def _input(self, rgb: Array) -> Array:
-        return np.asarray((rgb - _IMAGENET_MEAN) / _IMAGENET_DEVIATION).transpose(2, 0, 1)[None]
+        planes = np.ascontiguousarray(rgb.transpose(2, 0, 1))  # NumPy is slow along an axis of three.
+        return np.asarray((planes - _IMAGENET_MEAN) / _IMAGENET_DEVIATION)[None]
 
     @abstractmethod
     def _read(self, outputs: list[Array]) -> Array: ...
