@@ -6,7 +6,7 @@ from typing import Any, Literal, Protocol
 
 from pulsebooth.pipeline.core.ring import RingHandle
 from pulsebooth.pipeline.derive.answers.vitals import Vitals
-from pulsebooth.pipeline.interview.progression import Kind, Mark
+from pulsebooth.pipeline.interview.progression import Mark, MarkKind
 from pulsebooth.pipeline.recording.journal import Event
 
 StreamStatus = Literal["opening", "running", "down"]
@@ -102,7 +102,9 @@ class StationLink(Protocol):
     def start_interview(self, session: str, docked: bool, preflight: dict[str, Any] | None = None) -> Path:
         """Start or resume a session of the open study in a new take, if its consent allows that."""
 
-    def step_interview(self, kind: Kind, seen: int, pressed_host_ns: int, rating: int | None = None) -> None:
+    def step_interview(
+        self, kind: MarkKind, seen: int, pressed_host_ns: int, rating: int | None = None
+    ) -> None:
         """Journal a step. It is dropped unless `seen` counts the marks so far, notes aside."""
 
     def note_interview(self, text: str, pressed_host_ns: int) -> None:

@@ -22,7 +22,7 @@ from pulsebooth.app.station import LiveState, StationState
 from pulsebooth.pipeline.core.clock import host_ns, seconds_since
 from pulsebooth.pipeline.core.errors import PulseboothError
 from pulsebooth.pipeline.core.files import home
-from pulsebooth.pipeline.interview.progression import Kind
+from pulsebooth.pipeline.interview.progression import MarkKind
 from pulsebooth.pipeline.recording.journal import Event
 from pulsebooth.pipeline.recording.manifest import Purpose
 from pulsebooth.pipeline.recording.space import seconds_left
@@ -111,7 +111,9 @@ class Engine:
             self._refuse_while_recording()
             return self._interviews.start(session, docked, preflight)
 
-    def step_interview(self, kind: Kind, seen: int, pressed_host_ns: int, rating: int | None = None) -> None:
+    def step_interview(
+        self, kind: MarkKind, seen: int, pressed_host_ns: int, rating: int | None = None
+    ) -> None:
         with self._lock:
             self._interviews.step(kind, seen, pressed_host_ns, rating)
 

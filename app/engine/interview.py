@@ -12,7 +12,7 @@ from pulsebooth.app.station import InterviewState
 from pulsebooth.pipeline.core.errors import PulseboothError
 from pulsebooth.pipeline.core.ring import Ring
 from pulsebooth.pipeline.derive.answers.marks import session_marks
-from pulsebooth.pipeline.interview.progression import Kind, Mark, Position, fold, position
+from pulsebooth.pipeline.interview.progression import Mark, MarkKind, Position, fold, position
 from pulsebooth.pipeline.interview.protocol import Protocol
 from pulsebooth.pipeline.interview.session import Session
 from pulsebooth.pipeline.interview.study import Study
@@ -36,7 +36,7 @@ class _Running:
     def position(self) -> Position:
         return position(fold(self.marks), self.script, self.protocol)
 
-    def journal(self, kind: Kind, pressed_host_ns: int, rating: int | None = None) -> Mark:
+    def journal(self, kind: MarkKind, pressed_host_ns: int, rating: int | None = None) -> Mark:
         index = self.position.index
         question = None if index is None else self.script[index]
         self.take.mark(
@@ -98,7 +98,7 @@ class Interviews:
             take.note({**preflight, "type": "preflight"})
         return path
 
-    def step(self, kind: Kind, seen: int, pressed_host_ns: int, rating: int | None) -> None:
+    def step(self, kind: MarkKind, seen: int, pressed_host_ns: int, rating: int | None) -> None:
         running = self._recording()
         if seen != sum(mark.kind != "note" for mark in running.marks):
             return

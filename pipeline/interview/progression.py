@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from pulsebooth.pipeline.interview.protocol import Protocol
 
-Kind = Literal[
+MarkKind = Literal[
     "baseline_start",
     "baseline_end",
     "question_start",
@@ -29,7 +29,7 @@ Status = Literal["answered", "declined", "skipped", "interrupted", "not_asked"]
 
 BOUNDARIES = ("question_start_s", "answer_start_s", "answer_end_s")
 
-ADVANCE: dict[Phase, Kind] = {
+ADVANCE: dict[Phase, MarkKind] = {
     "before_baseline": "baseline_start",
     "baseline": "baseline_end",
     "ready": "question_start",
@@ -38,7 +38,7 @@ ADVANCE: dict[Phase, Kind] = {
 }
 """The mark that the one key, or the pedal, makes in each phase."""
 
-_OTHERS: dict[Phase, tuple[Kind, ...]] = {
+_OTHERS: dict[Phase, tuple[MarkKind, ...]] = {
     "baseline": ("repeat",),
     "ready": ("skip", "decline"),
     "asking": ("repeat", "skip", "decline"),
@@ -49,7 +49,7 @@ _OTHERS: dict[Phase, tuple[Kind, ...]] = {
 
 @dataclass(frozen=True, slots=True)
 class Mark:
-    kind: Kind
+    kind: MarkKind
     question: str | None
     t_s: float  # on the clock of its take
     take: str = ""
@@ -95,7 +95,7 @@ class Course:
 class Position:
     phase: Phase
     index: int | None  # into the script; None before the first question and after the last
-    allowed: frozenset[Kind]
+    allowed: frozenset[MarkKind]
 
 
 def marks_in(events: Iterable[Mapping[str, Any]], take: str = "") -> list[Mark]:
@@ -153,7 +153,7 @@ def _after(answer: Answer, mark: Mark) -> Answer:
 def position(course: Course, script: Sequence[str], protocol: Protocol) -> Position:
     """Where the course stands in a script of question ids, and which marks may come next."""
     phase, index = _phase(course, script, protocol)
-    allowed: set[Kind] = {"note", *_OTHERS.get(phase, ())}
+    allowed: set[MarkKind] = {"note", *_OTHERS.get(phase, ())}
     if phase in ADVANCE:
         allowed.add(ADVANCE[phase])
     if course.last_step:

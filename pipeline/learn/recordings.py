@@ -16,7 +16,7 @@ from pulsebooth.pipeline.recording.take import face_camera, open_take
 
 
 @dataclass(frozen=True, slots=True)
-class Recording:
+class PulseRecording:
     name: str
     subject: str  # a session's id, or a dataset's folder
     path: Path  # a take or a video
@@ -35,7 +35,7 @@ def included(study: Study) -> list[Session]:
     return [session for session in study.sessions() if not study.why_not_analysed(session)]
 
 
-def study_recordings(study: Study) -> tuple[list[Recording], dict[str, str]]:
+def study_recordings(study: Study) -> tuple[list[PulseRecording], dict[str, str]]:
     """The takes that have a camera and an oximeter, and why each other one is left out."""
     recordings, left_out = [], {}
     for session in included(study):
@@ -45,14 +45,18 @@ def study_recordings(study: Study) -> tuple[list[Recording], dict[str, str]]:
                 take = open_take(path)
                 if not (contact := oximeter_wave(take)):
                     raise PulseboothError("It has no oximeter.")
-                recordings.append(Recording(name, session.id, path, contact, take_stamp(face_camera(take))))
+                recordings.append(
+                    PulseRecording(name, session.id, path, contact, take_stamp(face_camera(take)))
+                )
             except PulseboothError as error:
                 left_out[name] = str(error)
     return recordings, left_out
 
 
-def dataset_recordings(folder: Path) -> list[Recording]:
+def dataset_recordings(folder: Path) -> list[PulseRecording]:
     return [
-        Recording(one.name, one.name, one.video, (one.contact_t_s, one.contact_wave), file_stamp(one.video))
+        PulseRecording(
+            one.name, one.name, one.video, (one.contact_t_s, one.contact_wave), file_stamp(one.video)
+        )
         for one in read_dataset(folder, other="study")
     ]

@@ -42,14 +42,14 @@ class Agreement:
 
 
 @dataclass(frozen=True, slots=True)
-class Trained:
+class UnitsTraining:
     frames: int
     tested_on: str
     units: dict[str, Agreement]
     left_out: list[str]  # units that are never active, or coded in too few frames
 
 
-def train_action_units(videos: Path, out: Path, seed: int = 0, progress: Progress = silent) -> Trained:
+def train_action_units(videos: Path, out: Path, seed: int = 0, progress: Progress = silent) -> UnitsTraining:
     """Measures agreement on frames that are held out, then trains on them all and writes `out`."""
     coded = read_list(videos)
     names = sorted({unit for one in coded for unit in one.units})
@@ -76,7 +76,9 @@ def train_action_units(videos: Path, out: Path, seed: int = 0, progress: Progres
         )
     out.parent.mkdir(parents=True, exist_ok=True)
     write_weights(out, action_units.KIND, weights, {"frames": len(features), "seed": seed})
-    return Trained(len(features), tested_on, agreements, [name for name in names if name not in weights])
+    return UnitsTraining(
+        len(features), tested_on, agreements, [name for name in names if name not in weights]
+    )
 
 
 def fit_ensemble(features: Array, levels: Array, random: np.random.Generator) -> Array:

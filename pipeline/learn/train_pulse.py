@@ -21,7 +21,12 @@ from pulsebooth.pipeline.interview.study import Study
 from pulsebooth.pipeline.learn.examples import Example, prepare
 from pulsebooth.pipeline.learn.fitting import Fitting, Settings, choose_device
 from pulsebooth.pipeline.learn.network import write_network
-from pulsebooth.pipeline.learn.recordings import Recording, dataset_recordings, included, study_recordings
+from pulsebooth.pipeline.learn.recordings import (
+    PulseRecording,
+    dataset_recordings,
+    included,
+    study_recordings,
+)
 from pulsebooth.pipeline.recording.manifest import MANIFEST
 from pulsebooth.pipeline.signals.models import ModelsMissingError
 from pulsebooth.pipeline.signals.pulse.evaluation import Score, contact_rates, pooled_score
@@ -33,7 +38,7 @@ FOLDER = "training"
 
 
 @dataclass(frozen=True, slots=True)
-class Trained:
+class PulseTraining:
     subjects: dict[str, int]  # how many in each split
     resumed_after: int  # epochs
     losses: list[float]  # on the validation subjects, after each epoch
@@ -49,7 +54,7 @@ def train_pulse(
     stage: Stage = silent_stage,
     *,
     force: bool = False,
-) -> Trained:
+) -> PulseTraining:
     """Goes on from an interrupted run. `force` lets it discard one that had other data or settings."""
     choose_device(settings.device)
     if not source.is_dir():
@@ -74,14 +79,14 @@ def train_pulse(
 
 def _train(
     study: Study | None,
-    recordings: list[Recording],
+    recordings: list[PulseRecording],
     left_out: dict[str, str],
     folder: Path,
     out: Path,
     settings: Settings,
     stage: Stage,
     force: bool,
-) -> Trained:
+) -> PulseTraining:
     fitting = Fitting(settings, folder / "checkpoint.pt", repr([one.key for one in recordings]))
     if not fitting.resume() and not force:
         raise PulseboothError(
@@ -116,12 +121,14 @@ def _train(
             record_copy(study, session, "export", out)  # so that erasing a subject names this model
     counts = Counter(split_of.values())
     subjects = {str(split): counts[split] for split in SPLITS}
-    return Trained(subjects, resumed_after, fitting.losses, best_epoch, score if test else None, left_out)
+    return PulseTraining(
+        subjects, resumed_after, fitting.losses, best_epoch, score if test else None, left_out
+    )
 
 
 def _prepare_all(
-    recordings: list[Recording], folder: Path, left_out: dict[str, str], stage: Stage
-) -> list[tuple[Recording, Example]]:
+    recordings: list[PulseRecording], folder: Path, left_out: dict[str, str], stage: Stage
+) -> list[tuple[PulseRecording, Example]]:
     """A recording that is of no use goes into `left_out`, and does not hold up the others."""
     prepared = []
     for number, recording in enumerate(recordings, 1):
@@ -137,7 +144,7 @@ def _prepare_all(
     return prepared
 
 
-def _check_enough(recordings: list[Recording], left_out: dict[str, str]) -> None:
+def _check_enough(recordings: list[PulseRecording], left_out: dict[str, str]) -> None:
     if (count := len({recording.subject for recording in recordings})) < MIN_SUBJECTS:
         example = next((f" For example, {name} is left out. {why}" for name, why in left_out.items()), "")
         raise PulseboothError(

@@ -7,7 +7,7 @@ from pathlib import Path
 from pulsebooth.pipeline.core.errors import PulseboothError
 from pulsebooth.pipeline.core.sheets import Sheet, read_sheet
 from pulsebooth.pipeline.interview.study import find_session
-from pulsebooth.pipeline.study.cohort import Cohort, Recording, Span
+from pulsebooth.pipeline.study.cohort import Cohort, LabelledRecording, Span
 from pulsebooth.pipeline.study.dataset import MAX_CLASSES, MAX_ROWS, SUBJECT_COLUMNS, category
 from pulsebooth.pipeline.study.dice import dice_table
 
@@ -43,7 +43,7 @@ def clips_in(sheet: Sheet, cache: Path) -> Cohort:
     subjects, conditions, rates = texts(subject_column), texts("pair"), numbers("fps", 0)
     starts_s, stops_s = numbers("start_s", -math.inf), numbers("stop_s", math.inf)
     listed = Counter(sheet.text("file"))
-    recordings: dict[Path, Recording] = {}
+    recordings: dict[Path, LabelledRecording] = {}
     for row in (row for row, label in enumerate(labels) if label):
         if subject_column and not subjects[row]:
             raise sheet.error(row, subject_column, "the cell is empty. Fill it in, or remove the column.")
@@ -54,9 +54,9 @@ def clips_in(sheet: Sheet, cache: Path) -> Cohort:
         subject = subjects[row] or (name if len(listed) < len(sheet) else None)
         span_id = name if listed[name] == 1 else f"{name} (row {sheet.rows[row]})"
         span = Span(span_id, subject, labels[row], starts_s[row], stops_s[row], condition=conditions[row])
-        recordings.setdefault(file, Recording(file, [], cache=cache, fps=rates[row] or None)).spans.append(
-            span
-        )
+        recordings.setdefault(
+            file, LabelledRecording(file, [], cache=cache, fps=rates[row] or None)
+        ).spans.append(span)
     left_out = {"Clips with no label": labels.count("")}
     return Cohort(path.stem, list(recordings.values()), left_out, dice_table(rolls))
 

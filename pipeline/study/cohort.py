@@ -22,7 +22,7 @@ class Span:
 
 
 @dataclass(frozen=True, slots=True)
-class Recording:
+class LabelledRecording:
     path: Path  # absolute: a take, a video, or an OpenFace or py-feat file
     spans: list[Span]
     baseline_s: tuple[float, float] | None = None
@@ -33,7 +33,7 @@ class Recording:
 @dataclass(frozen=True, slots=True)
 class Cohort:
     title: str
-    recordings: list[Recording]
+    recordings: list[LabelledRecording]
     left_out: dict[str, int] = field(default_factory=dict)  # how many, by what they are
     dice: DiceTable | None = None
     faults: dict[str, str] = field(default_factory=dict)  # what could not be read, and why

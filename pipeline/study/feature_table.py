@@ -13,7 +13,7 @@ from pulsebooth.pipeline.derive.features.pulse import OXIMETER
 from pulsebooth.pipeline.derive.features.store import Features
 from pulsebooth.pipeline.signals.pulse.evaluation import Score, pooled_score
 from pulsebooth.pipeline.signals.pulse.rates import Rates
-from pulsebooth.pipeline.study.cohort import Cohort, Recording, Span
+from pulsebooth.pipeline.study.cohort import Cohort, LabelledRecording, Span
 from pulsebooth.pipeline.study.dataset import Dataset
 from pulsebooth.pipeline.study.measuring import Measured, measure
 from pulsebooth.pipeline.study.sequences import join
@@ -47,11 +47,11 @@ def measure_cohort(
     return _assemble(read, faults)
 
 
-def _name(recording: Recording) -> str:
+def _name(recording: LabelledRecording) -> str:
     return Path(*recording.path.parts[-2:]).as_posix()
 
 
-def _assemble(read: list[tuple[Recording, Measured]], faults: dict[str, str]) -> FeatureTable:
+def _assemble(read: list[tuple[LabelledRecording, Measured]], faults: dict[str, str]) -> FeatureTable:
     spans = [span for recording, _ in read for span in recording.spans]
     makers: dict[str, set[str]] = {}
     for _, result in read:

@@ -21,7 +21,7 @@ from pulsebooth.pipeline.recording.take import open_take
 from pulsebooth.pipeline.signals.gaze.rates import rate_over, valid_time_s
 from pulsebooth.pipeline.signals.models import ModelsMissingError
 from pulsebooth.pipeline.study import ddpm, descriptors, spotting
-from pulsebooth.pipeline.study.cohort import Recording, Span
+from pulsebooth.pipeline.study.cohort import LabelledRecording, Span
 from pulsebooth.pipeline.study.sequences import cut
 
 _BLINK_UNITS = ("au43", "au45")
@@ -39,7 +39,7 @@ class Measured:
     fault: str | None = None  # why there is nothing
 
 
-def measure(recording: Recording, *, sequences: bool = False) -> Measured:
+def measure(recording: LabelledRecording, *, sequences: bool = False) -> Measured:
     """A recording that cannot be read is reported, so that it does not hold up the others."""
     pulse_methods = None
     cnn = CnnMethod() if recording.path.is_dir() and default_weights().exists() else None

@@ -6,14 +6,14 @@ from typing import Any
 from pulsebooth.pipeline.core.errors import PulseboothError, describe
 from pulsebooth.pipeline.derive.answers.table import session_answers
 from pulsebooth.pipeline.interview.study import Study
-from pulsebooth.pipeline.study.cohort import Cohort, Recording, Span
+from pulsebooth.pipeline.study.cohort import Cohort, LabelledRecording, Span
 from pulsebooth.pipeline.study.dice import dice_table
 
 
 def read_study(study: Study) -> Cohort:
     """Subjects go by their random session ids, so that no pseudonym reaches the results."""
     left_out, faults = Counter[str](), dict[str, str]()
-    recordings: dict[tuple[str, str], Recording] = {}
+    recordings: dict[tuple[str, str], LabelledRecording] = {}
     rolls = []
     for session in study.sessions():
         if reason := study.why_not_analysed(session):
@@ -41,7 +41,7 @@ def read_study(study: Study) -> Cohort:
             )
             take = answer["take"]
             rest_s = (answer["baseline_start_s"], answer["baseline_end_s"])
-            recording = Recording(
+            recording = LabelledRecording(
                 session.folder / take, [], rest_s if answer["baseline_take"] == take else None
             )
             recordings.setdefault((session.id, take), recording).spans.append(span)

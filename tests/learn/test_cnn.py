@@ -22,7 +22,7 @@ from pulsebooth.pipeline.learn.network import PulseNetwork, negative_pearson, re
 from pulsebooth.pipeline.learn.pulse import default_weights
 from pulsebooth.pipeline.learn.train_pulse import train_pulse
 from pulsebooth.pipeline.recording.take import open_take
-from pulsebooth.pipeline.study.cohort import Recording, Span
+from pulsebooth.pipeline.study.cohort import LabelledRecording, Span
 from pulsebooth.pipeline.study.measuring import measure
 from tests.learn.subjects import pulse_study, pulse_take
 from tests.recording.takes import simulated, write_take
@@ -74,7 +74,7 @@ def test_one_command_trains_a_network_that_reads_an_unseen_rate(study, tmp_path,
     learnt_from = read_network(default_weights())[1]["sessions"]
     (unseen,) = (session for session in study.sessions() if session.id not in learnt_from)
     seen_rates, unseen_rates = (
-        measure(Recording(session.takes[0], [Span("a", session.id, "lie")])).pulse_methods.series
+        measure(LabelledRecording(session.takes[0], [Span("a", session.id, "lie")])).pulse_methods.series
         for session in (study.session(learnt_from[0]), unseen)
     )
     assert "cnn" not in seen_rates

@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QWidget
 from pulsebooth.app.gui.widgets import showing_errors
 from pulsebooth.app.station import StationLink, StationState
 from pulsebooth.pipeline.core.clock import host_ns
-from pulsebooth.pipeline.interview.progression import ADVANCE, Kind, fold, position
+from pulsebooth.pipeline.interview.progression import ADVANCE, MarkKind, fold, position
 from pulsebooth.pipeline.interview.study import Study
 
-KEYS: dict[Kind, str] = {"repeat": "R", "skip": "S", "decline": "D", "undo": "Backspace"}
+KEYS: dict[MarkKind, str] = {"repeat": "R", "skip": "S", "decline": "D", "undo": "Backspace"}
 _ADVANCE_KEYS = ("Space", "PgDown")  # A pedal that sends Page Down works even while a note is typed.
 _BOUNCE_NS = 150_000_000
 
@@ -60,7 +60,7 @@ class Conductor(QObject):
             self._advanced_ns = host_ns()
             self.step(ADVANCE[self.position.phase])
 
-    def step(self, kind: Kind, rating: int | None = None) -> None:
+    def step(self, kind: MarkKind, rating: int | None = None) -> None:
         if kind == "skip" and self.position.phase == "baseline":
             kind = "baseline_end"
         if kind in self.position.allowed:

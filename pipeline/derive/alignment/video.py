@@ -14,7 +14,7 @@ from pulsebooth.pipeline.core.progress import Progress, silent
 from pulsebooth.pipeline.core.stream import Array
 from pulsebooth.pipeline.core.video import VideoFile
 from pulsebooth.pipeline.signals.sync.fit import fit_delay
-from pulsebooth.pipeline.signals.sync.light import Footage, Spot, Trace, shrinking_step
+from pulsebooth.pipeline.signals.sync.light import Film, Spot, Trace, shrinking_step
 from pulsebooth.pipeline.signals.sync.search import REACH_S, Match, refine, search
 
 WINDOW_S, OVERLAP_S, EVERY_S = 60.0, 30.0, 0.25
@@ -47,12 +47,12 @@ def align_video(path: Path, progress: Progress = silent) -> VideoAlignment:
             t_s.append(shown_s)
             pictures.append(picture)
             if shown_s - t_s[0] > WINDOW_S:
-                if match := search(_footage(t_s, pictures), WINDOW_S, EVERY_S):
+                if match := search(_film(t_s, pictures), WINDOW_S, EVERY_S):
                     break
                 old = int(np.searchsorted(t_s, shown_s - OVERLAP_S))
                 del t_s[:old], pictures[:old]
         else:
-            match = search(_footage(t_s, pictures), WINDOW_S, EVERY_S) if len(t_s) > 1 else None
+            match = search(_film(t_s, pictures), WINDOW_S, EVERY_S) if len(t_s) > 1 else None
         if match:
             x, y, width, height = match.spot.box
             pictures = [picture[y : y + height, x : x + width].mean(keepdims=True) for picture in pictures]
@@ -60,7 +60,7 @@ def align_video(path: Path, progress: Progress = silent) -> VideoAlignment:
                 t_s.append(shown_s)
                 pictures.append(picture[y : y + height, x : x + width].mean(keepdims=True))
             box = x * step, y * step, width * step, height * step
-            if result := _fit(_footage(t_s, pictures), match, box):
+            if result := _fit(_film(t_s, pictures), match, box):
                 return result
     raise PulseboothError(
         f"No beacon was found in {path}. It needs at least 20 s from a steady camera with the light in view."
@@ -82,13 +82,11 @@ def _small_frames(video: VideoFile, step: int, progress: Progress) -> Iterator[t
             progress(shown_s, video.duration_s)
 
 
-def _footage(t_s: list[float], pictures: list[Array]) -> Footage:
-    return Footage(
-        np.array(t_s), pictures.__getitem__, np.zeros(len(t_s), bool), float(np.median(np.diff(t_s)))
-    )
+def _film(t_s: list[float], pictures: list[Array]) -> Film:
+    return Film(np.array(t_s), pictures.__getitem__, np.zeros(len(t_s), bool), float(np.median(np.diff(t_s))))
 
 
-def _fit(levels: Footage, match: Match, box: Box) -> VideoAlignment | None:
+def _fit(levels: Film, match: Match, box: Box) -> VideoAlignment | None:
     trace = Trace(levels, Spot((0, 0, 1, 1), match.spot.contrast, 0, match.spot.shown))
     match, _ = refine(trace, match, *match.edges(levels.t_s))
     edges_s, on = match.edges(levels.t_s)

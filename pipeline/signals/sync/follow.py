@@ -39,7 +39,7 @@ class Stretch:
 
 def follow_light(trace: Trace, stretch: Stretch, shown_s: Array, *, every_edge: bool) -> Fit | None:
     """Fit a camera. `shown_s` are the times of edges at which the beacon is known not to be covered."""
-    edges_s, footage = stretch.edges_s, trace.footage
+    edges_s, film = stretch.edges_s, trace.film
     tried: dict[int, Sighting | None] = {}
 
     def look(edge: int, delay_s: float) -> Sighting | None:
@@ -50,7 +50,7 @@ def follow_light(trace: Trace, stretch: Stretch, shown_s: Array, *, every_edge: 
         return tried[edge]
 
     def fitted() -> Fit | None:
-        return fit_delay([s for s in tried.values() if s], stretch.span_s, stretch.slack_s, footage.sensor)
+        return fit_delay([s for s in tried.values() if s], stretch.span_s, stretch.slack_s, film.sensor)
 
     probes = np.flatnonzero(np.isin(edges_s, shown_s))
     delay_s = 0.0
@@ -63,9 +63,9 @@ def follow_light(trace: Trace, stretch: Stretch, shown_s: Array, *, every_edge: 
         if not fit or not len(untried) or (fit.bound_s < GOOD_S and len(tried) > 3 * PROBES):
             break
         delays_s = fit.delay_at(edges_s)
-        after = np.searchsorted(footage.t_s, edges_s + delays_s).clip(1, len(footage.t_s) - 1)
+        after = np.searchsorted(film.t_s, edges_s + delays_s).clip(1, len(film.t_s) - 1)
         # An edge says most when it falls inside an exposure.
-        off_s = np.abs(footage.t_s[[after - 1, after]] - edges_s - delays_s).min(0)
+        off_s = np.abs(film.t_s[[after - 1, after]] - edges_s - delays_s).min(0)
         for group in np.array_split(untried, min(count, len(untried))):
             for edge in group[off_s[group].argsort()][:2]:
                 if look(int(edge), delays_s[edge]):

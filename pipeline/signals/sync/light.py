@@ -21,7 +21,7 @@ LEVEL_NOISE = 0.01  # a first guess, as a share of the beacon's contrast
 
 
 @dataclass(frozen=True, slots=True)
-class Footage:
+class Film:
     t_s: Array
     frame: Callable[[int], Array]
     frozen: Array
@@ -30,7 +30,7 @@ class Footage:
     thermal: bool = False  # The beacon is slow, and may be colder when on.
 
     @classmethod
-    def of(cls, spec: StreamSpec, t_s: Array, frame: Callable[[int], Array], frozen: Array) -> "Footage":
+    def of(cls, spec: StreamSpec, t_s: Array, frame: Callable[[int], Array], frozen: Array) -> "Film":
         exposure_s = (spec.device.get("exposure_us") or 0) / 1e6 or None
         return cls(t_s, frame, frozen, 1 / (spec.rate_hz or 30), exposure_s, spec.kind == "thermal")
 
@@ -68,20 +68,20 @@ def shrink(image: Array, step: int) -> Array:
     return np.asarray(small.mean(2, np.float32) if small.ndim == 3 else small, np.float32)
 
 
-def change_across(footage: Footage, start_s: float, stop_s: float, on: bool) -> tuple[Array, int]:
+def change_across(film: Film, start_s: float, stop_s: float, on: bool) -> tuple[Array, int]:
     """A small picture of what the lights being on added, going by frames on both sides of an edge."""
-    before, after = (footage.frame(footage.row_at(t_s)) for t_s in (start_s, stop_s))
+    before, after = (film.frame(film.row_at(t_s)) for t_s in (start_s, stop_s))
     step = shrinking_step(before.shape)
     return (shrink(after, step) - shrink(before, step)) * (1 if on else -1), step
 
 
-def sample_changes(footage: Footage, edges_s: Array, on: Array) -> tuple[Array, int, Array]:
+def sample_changes(film: Film, edges_s: Array, on: Array) -> tuple[Array, int, Array]:
     """Changes across edges from first to last, their step, and the index of each one's edge."""
     picks = np.linspace(0, len(edges_s) - 1, PAIRS).round().astype(int)
     # Uneven distances, so that no lamp with a steady blink keeps in step.
     apart_s = MAX_DELAY_S + np.random.default_rng(0).uniform(0.05, 0.6, (PAIRS, 2))
     changes = [
-        change_across(footage, edges_s[edge] - before_s, edges_s[edge] + after_s, on[edge])
+        change_across(film, edges_s[edge] - before_s, edges_s[edge] + after_s, on[edge])
         for edge, (before_s, after_s) in zip(picks, apart_s, strict=True)
     ]
     return np.stack([change for change, _ in changes]), changes[0][1], picks
@@ -137,16 +137,16 @@ def spot_in(box: Box, changes: Array, step: int, either_sign: bool) -> Spot | No
 class Trace:
     """The brightness of a spot, read only at the frames that are asked for."""
 
-    def __init__(self, footage: Footage, spot: Spot) -> None:
-        self.footage = footage
-        self.level = cache(lambda row: spot.level(footage.frame(row)) / spot.contrast)
+    def __init__(self, film: Film, spot: Spot) -> None:
+        self.film = film
+        self.level = cache(lambda row: spot.level(film.frame(row)) / spot.contrast)
 
     def sight(self, edge_s: float, on: bool, expected_s: float, reach_s: float) -> Sighting | None:
         """The edge within `reach_s` of `expected_s`. None if it is hidden, frozen or no clean step."""
-        footage, t_s = self.footage, self.footage.t_s
-        settle = math.ceil(SETTLED_S / footage.period_s) if footage.thermal else 1
-        low = max(0, footage.row_at(expected_s - reach_s) - 1 - settle)
-        high = min(len(t_s) - 1, footage.row_at(expected_s + reach_s) + settle)
+        film, t_s = self.film, self.film.t_s
+        settle = math.ceil(SETTLED_S / film.period_s) if film.thermal else 1
+        low = max(0, film.row_at(expected_s - reach_s) - 1 - settle)
+        high = min(len(t_s) - 1, film.row_at(expected_s + reach_s) + settle)
 
         def level(row: int) -> float:
             return self.level(row) if on else -self.level(row)
@@ -158,10 +158,10 @@ class Trace:
             middle = (low + high) // 2
             low, high = (middle, high) if level(middle) < half else (low, middle)
         first, last = low - settle, high + settle
-        if first < 0 or last >= len(t_s) or footage.frozen[first : last + 1].any():
+        if first < 0 or last >= len(t_s) or film.frozen[first : last + 1].any():
             return None
         change = level(last) - level(first)
-        if not 0.7 < change < 1.5 or t_s[high] - t_s[low] > 4.5 * footage.period_s:
+        if not 0.7 < change < 1.5 or t_s[high] - t_s[low] > 4.5 * film.period_s:
             return None
         begun, left = (level(low) - level(first)) / change, (level(last) - level(high)) / change
         bracket = edge_s, on, float(t_s[low]), float(t_s[high])
@@ -169,8 +169,8 @@ class Trace:
         if max(begun, left) < 0.06 + 2 * abs(min(begun, left)):
             return Sighting(*bracket)
         row, progress = (low, begun) if begun > left else (high, 1 - left)
-        if not footage.thermal:  # Gamma and clipping move the half-way level, but not out of this exposure.
-            half_s = (footage.exposure_s or footage.period_s) / 2
+        if not film.thermal:  # Gamma and clipping move the half-way level, but not out of this exposure.
+            half_s = (film.exposure_s or film.period_s) / 2
             bracket = edge_s, on, float(t_s[row] - half_s), float(t_s[row] + half_s)
-        noise = LEVEL_NOISE if footage.sensor.exposure_known else 3 * LEVEL_NOISE  # It may be compressed.
-        return Sighting(*bracket, float(t_s[row]), noise * footage.sensor.exposure_s, progress)
+        noise = LEVEL_NOISE if film.sensor.exposure_known else 3 * LEVEL_NOISE  # It may be compressed.
+        return Sighting(*bracket, float(t_s[row]), noise * film.sensor.exposure_s, progress)

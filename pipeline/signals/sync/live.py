@@ -14,7 +14,7 @@ from pulsebooth.pipeline.core.clock import host_ns
 from pulsebooth.pipeline.core.ring import Ring
 from pulsebooth.pipeline.core.stream import FROZEN, Array
 from pulsebooth.pipeline.signals.sync.fit import MAX_DELAY_S
-from pulsebooth.pipeline.signals.sync.light import Footage, Spot, Trace, change_across, find_spots
+from pulsebooth.pipeline.signals.sync.light import Film, Spot, Trace, change_across, find_spots
 from pulsebooth.pipeline.signals.sync.tone import hear
 
 AROUND_S = 0.8  # how much of each stream is needed on both sides of an edge
@@ -73,22 +73,22 @@ class _Follower:
             found = self._ring.peek(int(stamps["seq"][row]))
             return found[1] if found else self._ring.spec.new_sample()  # Overwritten: the edge is missed.
 
-        footage = Footage.of(self._ring.spec, stamps["host_ns"] / 1e9, frame, stamps["flags"] & FROZEN != 0)
+        film = Film.of(self._ring.spec, stamps["host_ns"] / 1e9, frame, stamps["flags"] & FROZEN != 0)
 
         def sight() -> float:
             for spot in self._spots:
-                if seen := Trace(footage, spot).sight(edge_s, on, edge_s, MAX_DELAY_S):
+                if seen := Trace(film, spot).sight(edge_s, on, edge_s, MAX_DELAY_S):
                     self._spots = [spot]
                     return seen.late_s - edge_s
             return nan
 
         delay_s = sight()
         if self.lock.state != "locked":
-            change, step = change_across(footage, edge_s - MAX_DELAY_S, edge_s + MAX_DELAY_S + 0.1, on)
+            change, step = change_across(film, edge_s - MAX_DELAY_S, edge_s + MAX_DELAY_S + 0.1, on)
             self._changes.append(change)
             if isnan(delay_s) and len(self._changes) >= 2:
                 self._delay_s = nan  # It belongs to another spot.
-                self._spots = list(find_spots(np.stack(self._changes), step, footage.thermal))
+                self._spots = list(find_spots(np.stack(self._changes), step, film.thermal))
                 delay_s = sight()
         return delay_s
 

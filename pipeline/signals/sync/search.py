@@ -1,4 +1,4 @@
-"""Finding the pattern in footage with no serial log to say when the edges were."""
+"""Finding the pattern in film with no serial log to say when the edges were."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 from pulsebooth.pipeline.core.beacon import CYCLE_S, edge_time_s, last_edge
 from pulsebooth.pipeline.core.stream import Array
 from pulsebooth.pipeline.signals.sync.light import (
-    Footage,
+    Film,
     Spot,
     Trace,
     find_spots,
@@ -24,14 +24,14 @@ PHASE_STEP_S = 0.25
 
 @dataclass(frozen=True, slots=True)
 class Match:
-    """Footage time `t` is pattern time `phase_s + rate * t`, to about a frame."""
+    """Film time `t` is pattern time `phase_s + rate * t`, to about a frame."""
 
     phase_s: float
     rate: float
     spot: Spot
 
     def edges(self, t_s: Array) -> tuple[Array, Array]:
-        """The footage time of every edge between the ends of `t_s`, and whether it turns the lights on."""
+        """The film time of every edge between the ends of `t_s`, and whether it turns the lights on."""
         return _edges(self.phase_s, self.rate, t_s)
 
 
@@ -41,27 +41,27 @@ def _edges(phase_s: float, rate: float, t_s: Array) -> tuple[Array, Array]:
     return (edge_time_s(numbers) - phase_s) / rate, numbers % 2 == 0
 
 
-def search(footage: Footage, length_s: float, every_s: float) -> Match | None:
+def search(film: Film, length_s: float, every_s: float) -> Match | None:
     """Look for the beacon in frames `every_s` apart in the first `length_s`. It takes three edges."""
-    wanted_s = np.arange(footage.t_s[0], min(footage.t_s[-1], footage.t_s[0] + length_s) + every_s, every_s)
-    rows = np.unique([footage.row_at(t_s) for t_s in wanted_s])
-    t_s = footage.t_s[rows]
+    wanted_s = np.arange(film.t_s[0], min(film.t_s[-1], film.t_s[0] + length_s) + every_s, every_s)
+    rows = np.unique([film.row_at(t_s) for t_s in wanted_s])
+    t_s = film.t_s[rows]
     if t_s[-1] - t_s[0] < edge_time_s(2) or len(rows) < 6:
         return None
-    step = shrinking_step(footage.frame(0).shape, 512)
-    pictures = np.stack([shrink(footage.frame(row), step) for row in rows])
+    step = shrinking_step(film.frame(0).shape, 512)
+    pictures = np.stack([shrink(film.frame(row), step) for row in rows])
     for phase_s, sign in _likely_phases(t_s, pictures.reshape(len(rows), -1), max(1, round(0.75 / every_s))):
         edges_s, on = _edges(phase_s, 1, t_s + np.linspace(-0.3, 0.3, len(t_s)))
         if len(edges_s) < 3:
             continue
-        changes, spot_step, _ = sample_changes(footage, edges_s, on)
+        changes, spot_step, _ = sample_changes(film, edges_s, on)
         for spot in find_spots(changes, spot_step, sign < 0):
             x, y, width, height = spot.box
             inside = pictures[:, y // step : -(-(y + height) // step), x // step : -(-(x + width) // step)]
             if not inside.size:
                 continue
             levels = inside.sum((1, 2)) * step**2 / (width * height * spot.contrast)
-            match, found_s = refine(Trace(footage, spot), Match(phase_s, 1, spot), edges_s, on)
+            match, found_s = refine(Trace(film, spot), Match(phase_s, 1, spot), edges_s, on)
             if _convincing(match, found_s, t_s, levels):
                 return match
     return None
@@ -96,7 +96,7 @@ def refine(trace: Trace, match: Match, edges_s: Array, on: Array) -> tuple[Match
     rate = float(np.median(np.nanmedian((pattern_s[:, None] - pattern_s) / apart_s, 1)))
     phase_s = float(np.median(pattern_s - rate * t_s))
     agree = np.abs(phase_s + rate * t_s - pattern_s) < 1.2 * (late_s - early_s) + 0.01
-    plausible = abs(rate - 1) < MAX_RATE_ERROR + trace.footage.period_s / np.ptp(t_s)
+    plausible = abs(rate - 1) < MAX_RATE_ERROR + trace.film.period_s / np.ptp(t_s)
     return Match(phase_s, rate, match.spot), t_s[agree & plausible]
 
 

@@ -92,12 +92,12 @@ def _watch(stream: Recorded, timeline: Timeline, box: Box | None) -> _Measuremen
     edges_s = np.concatenate([stretch.edges_s for parts in due for stretch in parts])
     on = np.concatenate([stretch.on for parts in due for stretch in parts])
     thermal = stream.spec.kind == "thermal"
-    changes, step, picks = sample_changes(stream.footage(stream.runs), edges_s, on)
+    changes, step, picks = sample_changes(stream.film(stream.runs), edges_s, on)
     spots = [spot_in(box, changes, step, thermal)] if box else find_spots(changes, step, thermal)
     for spot in filter(None, spots):
         follow = partial(follow_light, shown_s=edges_s[picks[spot.shown]], every_edge=thermal)
         fits = [
-            [fit for stretch in parts if (fit := follow(Trace(stream.footage([run]), spot), stretch))]
+            [fit for stretch in parts if (fit := follow(Trace(stream.film([run]), spot), stretch))]
             for run, parts in zip(stream.runs, due, strict=True)
         ]
         if any(fits):

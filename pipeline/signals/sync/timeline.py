@@ -11,7 +11,7 @@ from pulsebooth.pipeline.core.beacon import PERIODS_S
 from pulsebooth.pipeline.core.stream import FROZEN, Array, StreamSpec
 from pulsebooth.pipeline.signals.sync.arrival import Run, runs_of, stamped_runs
 from pulsebooth.pipeline.signals.sync.follow import Stretch
-from pulsebooth.pipeline.signals.sync.light import Footage, Trace
+from pulsebooth.pipeline.signals.sync.light import Film, Trace
 from pulsebooth.pipeline.signals.sync.search import refine, search
 
 LONGEST_WAIT_S = max(PERIODS_S) / 2 + 1
@@ -39,12 +39,12 @@ class Recorded:
             known_s = self.spec.shape[0] / self.spec.audio_rate_hz
         return runs_of(self.spec, self.stamps, self.arrival_s - known_s)
 
-    def footage(self, runs: list[Run]) -> Footage:
+    def film(self, runs: list[Run]) -> Film:
         """The frames of consecutive runs."""
         first, stop = runs[0].rows.start, runs[-1].rows.stop
         frozen = self.stamps["flags"][first:stop] & FROZEN != 0
         t_s = np.concatenate([run.t_s for run in runs])
-        return Footage.of(self.spec, t_s, lambda row: self.frame(first + row), frozen)
+        return Film.of(self.spec, t_s, lambda row: self.frame(first + row), frozen)
 
 
 Timeline = list[Stretch]
@@ -70,16 +70,16 @@ def reported_timeline(beacon: Recorded) -> Timeline:
 
 def filmed_timeline(camera: Recorded) -> Timeline:
     """With no serial log, the pattern as this camera saw it. Empty if its first seconds do not show one."""
-    footage = camera.footage(camera.runs)
-    match = search(footage, SEARCH_S, SEARCH_EVERY_S)
+    film = camera.film(camera.runs)
+    match = search(film, SEARCH_S, SEARCH_EVERY_S)
     if not match:
         return []
-    edges_s, on = match.edges(footage.t_s)
+    edges_s, on = match.edges(film.t_s)
     some = np.unique(np.linspace(0, len(edges_s) - 1, SEARCH_EDGES).round().astype(int))
-    better, agreeing_s = refine(Trace(footage, match.spot), match, edges_s[some], on[some])
+    better, agreeing_s = refine(Trace(film, match.spot), match, edges_s[some], on[some])
     match = better if len(agreeing_s) >= len(some) / 2 else match
-    span_s = footage.t_s[0] - 1, footage.t_s[-1] + 1
-    return [Stretch(span_s, *match.edges(footage.t_s), footage.period_s, match.rate)]
+    span_s = film.t_s[0] - 1, film.t_s[-1] + 1
+    return [Stretch(span_s, *match.edges(film.t_s), film.period_s, match.rate)]
 
 
 def stretches(timeline: Timeline, run: Run) -> Iterator[Stretch]:
