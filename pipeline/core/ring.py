@@ -78,19 +78,16 @@ class Ring:
         return 0 <= seq < self.head and bool(self._slot_seq[seq % self.capacity] == seq)
 
     def peek(self, seq: int) -> tuple[np.void, Array] | None:
-        """A copy of the stamp and a view of the sample, or None if the ring does not hold `seq`.
-
-        The writer may reuse the slot at any time: trust what you read only if `holds(seq)` afterwards.
-        """
+        """The `view` of one sample, or None if the ring does not hold `seq`."""
         if not self.holds(seq):
             return None
-        slot = seq % self.capacity
-        return self._stamps[slot].copy(), self._samples[slot, ...]
+        stamps, samples = self.view(seq, seq + 1)
+        return stamps[0], samples[0, ...]
 
     def view(self, start: int, stop: int) -> tuple[Array, Array]:
         """Copied stamps and a view of the samples from `start` on, up to `stop` or the end of the memory.
 
-        Slots are reused in order, so all of it is good if `holds(start)` afterwards.
+        The writer may reuse slots at any time, in order: trust it only if `holds(start)` afterwards.
         """
         slots = slice(start % self.capacity, start % self.capacity + stop - start)
         return self._stamps[slots].copy(), self._samples[slots]

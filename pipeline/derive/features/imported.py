@@ -9,17 +9,10 @@ from pulsebooth.pipeline.core.errors import PulseboothError
 from pulsebooth.pipeline.core.sheets import Sheet, read_sheet
 from pulsebooth.pipeline.core.stream import Array
 from pulsebooth.pipeline.derive.features.store import Features
+from pulsebooth.pipeline.derive.openface import ANGLES, angle_deg
 
 MAX_DURATION_S = 24 * 3600
 
-# Each angle's name here, and the sign that turns it to yaw rightwards and pitch upwards.
-_OPENFACE_ANGLES = {
-    "pose_ry": ("pose_yaw_deg", -1),
-    "pose_rx": ("pose_pitch_deg", -1),
-    "pose_rz": ("pose_roll_deg", 1),
-    "gaze_angle_x": ("gaze_yaw_deg", 1),
-    "gaze_angle_y": ("gaze_pitch_deg", -1),
-}
 _EMOTIONS = {
     **{name: name for name in ("anger", "disgust", "fear", "surprise", "neutral", "valence", "arousal")},
     "happiness": "happiness",
@@ -65,7 +58,7 @@ def add_imported(features: Features, path: Path) -> None:
 
 
 def _wanted(key: str) -> bool:
-    return key in _OPENFACE_ANGLES or key in _EMOTIONS or bool(re.fullmatch(r"au\d\d(_r)?", key))
+    return key in ANGLES or key in _EMOTIONS or bool(re.fullmatch(r"au\d\d(_r)?", key))
 
 
 def _read(path: Path) -> tuple[Sheet, Array, dict[str, Array], str]:
@@ -80,14 +73,12 @@ def _read(path: Path) -> tuple[Sheet, Array, dict[str, Array], str]:
         raise sheet.error(int(faults[0]), "frame", fault)
     series = {}
     for key in filter(_wanted, sheet.columns):
-        values = sheet.numbers(key)
-        if key in _OPENFACE_ANGLES:
-            name, sign = _OPENFACE_ANGLES[key]
-            series[name] = sign * np.degrees(values)
+        if key in ANGLES:
+            series[ANGLES[key][0]] = angle_deg(sheet, key)
         elif key in _EMOTIONS:
-            series[f"emotion_{_EMOTIONS[key]}"] = values
+            series[f"emotion_{_EMOTIONS[key]}"] = sheet.numbers(key)
         else:
-            series[f"{key[:4]}_{'intensity' if openface else 'probability'}"] = values
+            series[f"{key[:4]}_{'intensity' if openface else 'probability'}"] = sheet.numbers(key)
     if not series:
         raise PulseboothError(f"{path} has no pose, gaze, action units or emotions. Ask the tool for them.")
     # Both tools can write zeros for a frame with no face.

@@ -8,6 +8,7 @@ import numpy as np
 from pulsebooth.pipeline.core.errors import PulseboothError
 from pulsebooth.pipeline.core.sheets import Sheet, read_sheet
 from pulsebooth.pipeline.core.stream import Array
+from pulsebooth.pipeline.derive.openface import angle_deg
 
 _PLAIN = ("t_s", "yaw_deg", "pitch_deg")
 _OPENFACE = ("timestamp", "gaze_angle_x", "gaze_angle_y")
@@ -46,11 +47,7 @@ def _openface(sheet: Sheet) -> GazeTrace:
     rows = np.flatnonzero(face_ids == ids[counts.argmax()])  # Of several faces, the one seen for longest.
     tracked = (column("success", 1) == 1) & (column("confidence", 1) >= _MIN_CONFIDENCE)
     shut = column("au45_r", 0) / _SHUT_INTENSITY if "au45_r" in sheet.columns else column("au45_c", np.nan)
-    values = [
-        np.degrees(column("gaze_angle_x", 0)),
-        -np.degrees(column("gaze_angle_y", 0)),
-        1 - shut.clip(0, 1),
-    ]
+    values = [angle_deg(sheet, "gaze_angle_x"), angle_deg(sheet, "gaze_angle_y"), 1 - shut.clip(0, 1)]
     return GazeTrace(_times_s(sheet, "timestamp", rows), *np.where(tracked, values, np.nan)[:, rows])
 
 
