@@ -10,6 +10,7 @@ import sys
 from collections.abc import Sequence
 
 from pulsebooth.app.cli import commands
+from pulsebooth.app.interpreter import tune
 from pulsebooth.pipeline.core.errors import UsageError
 
 
@@ -31,7 +32,7 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command. Returns 0 when done, 1 when the job failed and 2 for wrong usage."""
     os.umask(0o077)  # Whatever we write may be a subject's data.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Our matrices are small, and the other cores busy.
+    tune()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a take is finished, as on Ctrl-C
     if isinstance(sys.stdout, io.TextIOWrapper):  # Redirected on Windows, it would take only one code page.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

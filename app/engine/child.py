@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import psutil
 
 from pulsebooth.app.fault_log import explain
+from pulsebooth.app.interpreter import tune
 from pulsebooth.app.pipe import Pipe
 from pulsebooth.pipeline.core.clock import host_ns, seconds_since
 
@@ -91,6 +92,7 @@ def end_all(children: list[Child], grace_s: float = 2) -> None:
 
 
 def _run(entry: str, niceness: int, pipe: Pipe, args: tuple[object, ...]) -> None:
+    tune()
     # Ctrl-C is the engine's to handle, so that takes are finished.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_when_orphaned, daemon=True).start()

@@ -14,7 +14,7 @@ from pulsebooth.pipeline.core.stream import RESUMED, StreamSpec
 from pulsebooth.pipeline.recording.index import index_files, next_seq
 from pulsebooth.pipeline.recording.writers import StreamWriter, prepare_encoder
 
-_SMALL_NAP_S = 0.1
+_CAMERA_NAP_S, _SMALL_NAP_S = 0.03, 0.1
 
 
 class _Job:
@@ -38,7 +38,7 @@ class _Job:
             return False
         stamps, samples = self.ring.view(self.seq, self.seq + 1 if self.ring.spec.pixel_format else stop)
         self._writer.load(samples)
-        # The source never waits for us, so it may have reused the slot, before or during the copy.
+        # The source never waits for us, so it may have reused the slot, before or while we read it.
         if self.ring.holds(self.seq):
             self.seq += len(stamps)
             stamps["seq"] -= self._first_seq
@@ -68,7 +68,7 @@ class _Job:
 def run(pipe: Pipe, camera: StreamSpec | None) -> None:
     """Record one camera, or all the small streams."""
     cv2.setNumThreads(0)
-    nap_s = 1 / camera.rate_hz if camera and camera.rate_hz else _SMALL_NAP_S
+    nap_s = _CAMERA_NAP_S if camera else _SMALL_NAP_S
     if camera:
         prepare_encoder(camera)
     jobs: dict[str, _Job] = {}

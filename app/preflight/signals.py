@@ -26,7 +26,7 @@ def is_muted(ring: Ring) -> bool:
     """Whether the last seconds of sound hold nothing at all, on any channel."""
     blocks = last_samples(ring, _MUTED_S)
     enough = len(blocks) >= round(_MUTED_S * (ring.spec.rate_hz or 1))
-    return enough and peaks(blocks, (0, 1)).max() <= MUTED_PEAK
+    return enough and -MUTED_PEAK <= blocks.min() <= blocks.max() <= MUTED_PEAK
 
 
 def check_sound(name: str, ring: Ring, seconds: float) -> Iterator[Finding]:

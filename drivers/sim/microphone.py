@@ -31,14 +31,17 @@ def _syllable(speaker: Speaker, number: int) -> Array:
     u = np.linspace(0, 1, round(SYLLABLE_S * AUDIO_RATE_HZ), dtype=np.float32)
     f0_hz = pitch_hz * (dice.uniform(0.9, 1.15) + dice.uniform(-0.2, 0.12) * u + 0.03 * np.sin(7 * u))
     phase = np.cumsum(f0_hz) * np.float32(2 * np.pi / AUDIO_RATE_HZ)
-    harmonic = np.arange(1, int(4500 / pitch_hz), dtype=np.float32)[:, None]
     path = [(*dice.choice(sounds), 3500) for sounds in (_CONSONANTS_HZ, _VOWELS_HZ, _VOWELS_HZ)]
-    response = (1 / harmonic).astype(np.complex64)
-    for stops, bandwidth_hz in zip(zip(*path, strict=True), _BANDWIDTHS_HZ, strict=True):
-        formant_hz = scale * np.interp(u, (0.05, 0.35, 1.6), stops).astype(np.float32)
-        ratio = harmonic * f0_hz / formant_hz
-        response = response / (1 - ratio**2 + 1j * ratio * bandwidth_hz / formant_hz)
-    voice = (response.real * np.sin(harmonic * phase) + response.imag * np.cos(harmonic * phase)).sum(0)
+    formants_hz = [
+        scale * np.interp(u, (0.05, 0.35, 1.6), stops).astype(np.float32) for stops in zip(*path, strict=True)
+    ]
+    voice = np.zeros_like(u)
+    for harmonic in np.arange(1, int(4500 / pitch_hz), dtype=np.float32):
+        response = np.complex64(1 / harmonic)
+        for formant_hz, bandwidth_hz in zip(formants_hz, _BANDWIDTHS_HZ, strict=True):
+            ratio = harmonic * f0_hz / formant_hz
+            response = response / (1 - ratio**2 + 1j * ratio * bandwidth_hz / formant_hz)
+        voice += response.real * np.sin(harmonic * phase) + response.imag * np.cos(harmonic * phase)
     voice *= np.interp(u, (0, 0.08, 0.3, 0.75, 1), (0, 0.25, 1, 0.8, 0)) / voice.std()
     hiss = np.diff(np.random.default_rng(number).standard_normal(len(u) + 1))
     voice += hiss * np.interp(u, (0, 0.06, 0.22), (0, 0.15 * (number % 3 == 0), 0))

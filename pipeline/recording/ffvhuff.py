@@ -9,6 +9,7 @@ stream of bits, most significant first, in little-endian 32-bit words.
 """
 
 import heapq
+from collections.abc import Sequence
 from itertools import groupby
 
 import numba
@@ -22,33 +23,46 @@ _TABLE_FRAMES = 256
 _MIN_TABLE_FRAMES = 16  # New tables cost as much as four frames.
 _STALE_SHARE = 0.02  # A packet whose size moved by this much has outlived its tables.
 _SAMPLED_ROWS = 64
-_BLOCK = 8192
 
 _State = tuple[np.uint64, np.uint64]  # the latest bits, and how many have been written in all
 
 
 class Encoder:
-    """For planes of one shape: (count, height, width)."""
+    """For frames whose planes are interleaved: row `y` of a plane is every `step`th of `width` samples in
+    line `y` of the frame's bytes, from that plane's start. It reads them in place, which spares a copy."""
 
-    def __init__(self, shape: tuple[int, ...]) -> None:
-        self._words = np.empty(int(np.prod(shape)) * _MAX_BITS // 32 + 128 * shape[0] + 16, np.uint32)
+    def __init__(self, height: int, width: int, starts: Sequence[int], step: int) -> None:
+        self._height, self._width, self._starts, self._step = height, width, np.array(starts), step
+        self._words = np.empty(len(starts) * (height * width * _MAX_BITS // 32 + 128) + 16, np.uint32)
         self._table_age = _TABLE_FRAMES
         self._fitted_words = 0
 
-    def encode(self, planes: Array) -> Array:
+    def encode(self, image: Array) -> Array:
         """The packet's bytes, valid until the next call."""
+        lines = image.reshape(self._height, -1)
+        lines.flags.writeable = False  # or Numba would compile the loop a second time
         if self._table_age >= _TABLE_FRAMES:
-            self._fit(planes)
+            self._fit(lines)
             self._table_age = 0
-        count = _write(planes.reshape(len(planes), -1), self._header, self._singles, self._pairs, self._words)
+        count = _write(
+            lines,
+            self._starts,
+            self._step,
+            self._width,
+            self._header,
+            self._singles,
+            self._pairs,
+            self._words,
+        )
         if self._table_age == 0:
             self._fitted_words = count
         stale = self._table_age >= _MIN_TABLE_FRAMES and abs(count / self._fitted_words - 1) > _STALE_SHARE
         self._table_age = _TABLE_FRAMES if stale else self._table_age + 1
         return self._words[:count].view(np.uint8)
 
-    def _fit(self, planes: Array) -> None:
-        rows = planes[:, :: max(1, planes.shape[1] // _SAMPLED_ROWS)]
+    def _fit(self, lines: Array) -> None:
+        sampled = lines[:: max(1, len(lines) // _SAMPLED_ROWS)]
+        rows = [sampled[:, start :: self._step][:, : self._width] for start in self._starts]
         lengths = np.array([_code_lengths(np.bincount(np.diff(p).ravel(), minlength=256)) for p in rows])
         codes = np.array([_canonical_codes(each) for each in lengths])
         self._header = np.array([byte for each in lengths for byte in _run_lengths(each)], np.uint8)
@@ -57,7 +71,7 @@ class Encoder:
         first, second = np.s_[:, None, :], np.s_[:, :, None]
         pair_codes = codes[first] << lengths[second] | codes[second]
         pairs = pair_codes << _LENGTH_BITS | (lengths[first] + lengths[second])
-        self._pairs = pairs.reshape(len(planes), -1)
+        self._pairs = pairs.reshape(len(rows), -1)
 
 
 def _code_lengths(counts: Array) -> Array:
@@ -104,29 +118,51 @@ def _put(words: Array, state: _State, code: np.uint64, length: np.uint64) -> _St
     return bits, total + length
 
 
+@numba.njit()
+def _differences(line: Array, step: int, out: Array) -> None:
+    """All but the first. LLVM vectorises a loop only if it knows the step."""
+    if step == 1:
+        for i in range(len(out) - 1):
+            out[i + 1] = line[i + 1] - line[i]
+    elif step == 2:
+        for i in range(len(out) - 1):
+            out[i + 1] = line[2 * i + 2] - line[2 * i]
+    else:
+        for i in range(len(out) - 1):
+            out[i + 1] = line[step * i + step] - line[step * i]
+
+
 @numba.njit(cache=True, nogil=True)
-def _write(planes: Array, header: Array, singles: Array, pairs: Array, words: Array) -> int:
+def _write(
+    lines: Array,
+    starts: Array,
+    step: int,
+    width: int,
+    header: Array,
+    singles: Array,
+    pairs: Array,
+    words: Array,
+) -> int:
     shift, mask = np.uint64(_LENGTH_BITS), np.uint64(2**_LENGTH_BITS - 1)
     state = np.uint64(0), np.uint64(0)
     for byte in header:
         state = _put(words, state, np.uint64(byte), np.uint64(8))
-    differences = np.empty(_BLOCK, np.uint8)
-    twos = differences.view(np.uint16)
-    for plane in range(len(planes)):
-        table = pairs[plane]
-        for start in range(0, planes.shape[1], _BLOCK):
-            block = planes[plane, start : start + _BLOCK]
-            differences[0] = block[0] - (planes[plane, start - 1] if start else np.uint8(0))
-            for i in range(len(block) - 1):
-                differences[i + 1] = block[i + 1] - block[i]
-            for i in range(len(block) // 4):
+    twos = np.empty(width // 2 + 1, np.uint16)
+    differences = twos.view(np.uint8)[:width]
+    for plane, start in enumerate(starts):
+        table, last = pairs[plane], np.uint8(0)
+        for y in range(len(lines)):
+            line = lines[y, start:]
+            differences[0], last = line[0] - last, line[step * (width - 1)]
+            _differences(line, step, differences)
+            for i in range(width // 4):
                 a, b = np.uint64(table[twos[2 * i]]), np.uint64(table[twos[2 * i + 1]])
                 length = (a + b) & mask
                 if length <= 32:
                     state = _put(words, state, a >> shift << (b & mask) | b >> shift, length)
                 else:
                     state = _put(words, _put(words, state, a >> shift, a & mask), b >> shift, b & mask)
-            for i in range(len(block) // 4 * 4, len(block)):
+            for i in range(width // 4 * 4, width):
                 a = np.uint64(singles[plane, differences[i]])
                 state = _put(words, state, a >> shift, a & mask)
     state = _put(words, state, np.uint64(0), np.uint64(32))

@@ -1,6 +1,5 @@
 """How a raw frame maps to the planes of a video frame, bit for bit, in both directions."""
 
-from collections.abc import Sequence
 from fractions import Fraction
 
 import av
@@ -38,20 +37,23 @@ class PlaneLayout:
         grey = "gray" if self._pixels.bits == 8 else "gray16le"
         self.format = {1: grey, 3: "gbrp", 4: "gbrap"}[len(self._plane_of_channel)]
 
-    def new_planes(self) -> Array:
-        return np.empty((len(self._plane_of_channel), self.height, self.width), self._spec.dtype)
+    @property
+    def interleaving(self) -> tuple[list[int], int]:
+        """With an 8-bit image cut into `height` lines: where in a line each plane starts, and its step."""
+        channels = np.argsort(self._plane_of_channel).tolist()
+        if self._pixels.mosaic:
+            return [channel // 2 * 2 * self.width + channel % 2 for channel in channels], 2
+        return channels, len(channels)
 
     def new_frame(self) -> av.VideoFrame:
         return av.VideoFrame(self.width, self.height, self.format)
 
     def fill(self, frame: av.VideoFrame, image: Array) -> None:
-        self.split(image, self._planes_of(frame))
-
-    def split(self, image: Array, planes: Sequence[Array] | Array) -> None:
+        channels = self._channels(self._planes_of(frame))
         if self._pixels.mosaic:
-            split_mosaic(image, self._channels(planes))
+            split_mosaic(image, channels)
         else:
-            cv2.split(image, self._channels(planes))
+            cv2.split(image, channels)
 
     def image_of(self, frame: av.VideoFrame) -> Array:
         image = np.empty(self._spec.shape, self._spec.dtype)
@@ -63,7 +65,7 @@ class PlaneLayout:
             cv2.merge(channels, image)
         return image
 
-    def _channels(self, planes: Sequence[Array] | Array) -> list[Array]:
+    def _channels(self, planes: list[Array]) -> list[Array]:
         """Views of the planes in the order of the image's channels, or of its mosaic's cell."""
         if self._quartered:
             return [quarter for half in np.vsplit(planes[0], 2) for quarter in np.hsplit(half, 2)]

@@ -1,5 +1,6 @@
 """Appending one stream to its folder. Nothing is ever rewritten: payload first, then its index record."""
 
+import math
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ def prepare_encoder(spec: StreamSpec) -> None:
     if spec.pixel_format and spec.dtype.itemsize == 1:
         from pulsebooth.pipeline.recording.ffvhuff import Encoder
 
-        Encoder((1, 2, 2)).encode(np.zeros((1, 2, 2), np.uint8))
+        Encoder(2, 2, [0], 1).encode(np.zeros((2, 2), np.uint8))
 
 
 class _Records:
@@ -44,7 +45,7 @@ class _Records:
         self._records = np.empty(len(samples), self._records.dtype)
         self._records["value"] = samples
 
-    def encode(self, stamps: Array) -> tuple[bytes, bytes]:
+    def store(self, stamps: Array) -> tuple[bytes, bytes]:
         self._records["stamp"] = stamps
         return b"", index.pack(self._records)
 
@@ -67,8 +68,8 @@ class _Video:
         self._record = np.zeros(1, index.record_dtype(spec))
         self._file_hash = xxhash.xxh3_64()
         self._layout = layout = PlaneLayout(spec)
-        self._planes = layout.new_planes()
-        self._frames = 0
+        self._frames, self._most_frames = 0, math.ceil(SEGMENT_S * layout.rate)
+        self._frame_s = 1 / layout.rate
         self._muxed = _Muxed()
         self._container = av.open(
             self._muxed, "w", "nut", options={"flush_packets": "1"}, buffer_size=spec.sample_bytes + 65536
@@ -84,26 +85,27 @@ class _Video:
         if spec.dtype.itemsize == 1:
             from pulsebooth.pipeline.recording.ffvhuff import Encoder
 
-            self._encoder = Encoder(self._planes.shape)
+            self._encoder = Encoder(layout.height, layout.width, *layout.interleaving)
 
     @property
     def full(self) -> bool:
-        return self._frames >= SEGMENT_S * self._layout.rate
+        return self._frames >= self._most_frames
 
     def load(self, samples: Array) -> None:
         (image,) = samples
         self._record["xxh3"] = frame_hash(image)
-        self._layout.split(image, self._planes)
-
-    def encode(self, stamps: Array) -> tuple[bytes, bytes]:
-        packet: av.Packet[Any]
         if self._encoder:
-            packet = av.Packet(self._encoder.encode(self._planes).data)
-            packet.stream, packet.is_keyframe = self._stream, True
+            self._packet: av.Packet[Any] = av.Packet(self._encoder.encode(image).data)
+            self._packet.stream, self._packet.is_keyframe = self._stream, True
         else:
-            (packet,) = self._stream.encode(av.VideoFrame.from_ndarray(self._planes[0], self._layout.format))
+            frame = self._layout.new_frame()
+            self._layout.fill(frame, image)
+            (self._packet,) = self._stream.encode(frame)
+
+    def store(self, stamps: Array) -> tuple[bytes, bytes]:
+        packet = self._packet
         # Frames are numbered evenly, so that no player drops or repeats one. Real times are in the table.
-        packet.time_base = 1 / self._layout.rate
+        packet.time_base = self._frame_s
         packet.pts = packet.dts = self._frames
         self._container.mux_one(packet)
         self._frames += 1
@@ -156,7 +158,7 @@ class _SegmentFiles:
 
 
 class StreamWriter:
-    """`load` copies samples (one frame, or any number of small ones) and `append` stores them, so that the
+    """`load` reads samples (one frame, or any number of small ones) and `append` stores them, so that the
     caller can check in between that they were not overwritten. After an OSError, drop the writer."""
 
     def __init__(self, folder: Path, spec: StreamSpec) -> None:
@@ -189,7 +191,7 @@ class StreamWriter:
         self._segment.load(samples)
 
     def append(self, stamps: Array) -> None:
-        self._batch.append(self._segment.encode(stamps))
+        self._batch.append(self._segment.store(stamps))
         self._batch_bytes += sum(map(len, self._batch[-1]))
         self._appended += len(stamps)
         if self._batch_bytes >= _BATCH_BYTES:
