@@ -16,6 +16,7 @@ from pulsebooth.pipeline.signals.face.networks import EyeShape
 
 _IRIS_RADIUS_MM = 5.9
 _UPPER_MARGIN_MM, _LOWER_MARGIN_MM, _SOFT_MM = 1.4, 0.4, 0.8  # Lashes and their shadow hang from above.
+_RAISED_MM = 1.0  # An iris that looks ahead lies this far above the line between the corners.
 _BLUR_MM = 0.5
 _MAX_ITERATIONS = 12
 _SETTLED_MM, _MAX_SHIFT_MM = 0.05, 12.0
@@ -86,7 +87,10 @@ class Lids:
 
 def iris_contrast(picture: Patch, sockets: Sockets, irises: Array) -> float:
     """How much darker the irises are than the white on their brighter side. A lid takes that away."""
-    levels = np.exp(picture.sample(_as_pairs(sockets.around(irises))).reshape(2, -1))
+    # In an upward glance the lid hides the middle of the iris, so look lower.
+    raised_mm = np.clip(-sockets.local_mm(irises[:, None])[:, 0].imag - _RAISED_MM, 0, _IRIS_RADIUS_MM / 2)
+    places = irises + 1j * raised_mm * sockets.millimetre
+    levels = np.exp(picture.sample(_as_pairs(sockets.around(places))).reshape(2, -1))
     return float((levels @ _CONTRASTS).max(axis=1).sum()) / 2
 
 
