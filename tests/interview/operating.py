@@ -98,7 +98,7 @@ class Operator:
         QTest.keyClick(window.focusWidget() or window, key, modifier)
 
     def advance(self, times=1, key=Qt.Key.Key_Space):
-        """Press the one key until it has counted: a press hard on the last one's heels is a bounce."""
+        """Press the one key until it has counted, which it does not during the rest."""
         for _ in range(times):
             before = self.phase
             until(lambda before=before: self.press(key) or self.phase != before)

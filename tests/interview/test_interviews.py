@@ -9,6 +9,7 @@ from PySide6.QtTest import QTest
 
 from pulsebooth.app.engine.child import end_all
 from pulsebooth.app.engine.engine import Engine
+from pulsebooth.app.gui.interview import conductor
 from pulsebooth.pipeline.core.clock import host_ns
 from pulsebooth.pipeline.core.errors import PulseboothError
 from pulsebooth.pipeline.interview.example import example_study
@@ -119,7 +120,7 @@ def test_an_operator_runs_the_papers_interview_from_a_new_study_to_the_bonus(tmp
     assert "Jo Doe" not in written and subject not in written
 
 
-def test_an_interview_resumes_at_the_same_question_after_the_engine_is_killed(tmp_path):
+def test_an_interview_resumes_at_the_same_question_after_the_engine_is_killed(tmp_path, monkeypatch):
     study = Study.create(tmp_path / "study", load_protocol("demo", baseline_s=0))
     doomed = RemoteEngine(SMALL_RIG)
     try:
@@ -130,6 +131,10 @@ def test_an_interview_resumes_at_the_same_question_after_the_engine_is_killed(tm
         operator.start(docked=True)
         operator.answer(5)
         operator.advance()
+        with monkeypatch.context() as patch:
+            patch.setattr(conductor, "_BOUNCE_NS", 10**12)
+            operator.press(Qt.Key.Key_Space)
+            assert operator.phase == "asking"  # A key that bounces counts once.
         operator.leave()
 
         operator = Operator(doomed)  # A new window alone carries on in the same take.
@@ -200,6 +205,7 @@ def test_the_demo_leads_a_newcomer_to_an_answers_vitals_and_its_data_is_never_sh
         until(lambda: operator.window.page("Live").vitals.camera_hr.value.text() != "–")
         operator.press("s")
         operator.answer(3)
+        until(lambda: operator.flow.panel.table.rowCount() == 2)
         rest, answer = until(lambda: "(" in (rows := cells(operator.flow.panel.table))[-1][1] and rows)
         assert (rest[0], answer[0]) == ("Rest", "1")
         assert int(answer[1].split()[0]) == pytest.approx(72, abs=10)
