@@ -85,6 +85,7 @@ class Screens(QWidget):
         self.has_overlay = analysed is not None
         self._overlay = True
         self._reading: tuple[int, Future[_Overlay]] | None = None  # for that row of the main camera
+        self._laid_row = 0
         self._timer = QTimer(self, interval=_LOOK_MS)
         self._timer.timeout.connect(self._work)
         cards = [screen.card for screen in self.screens]
@@ -121,12 +122,14 @@ class Screens(QWidget):
             self._reading = screen.row, _OVERLAY_THREAD.submit(self._read_overlay, screen.camera, screen.row)
             wait([self._reading[1]], _LOOK_MS / 1000)  # enough for a page that is in memory, as when playing
         row, read = self._reading
-        ready = row == screen.row and read.done()
-        # A damaged table costs the overlay, and `verify` names it.
-        shown = ready and self._overlay and not read.exception()
-        screen.face, screen.saccade = read.result() if shown else (None, None)
-        if ready:
+        if ready := row == screen.row and read.done():
+            # A damaged table costs the overlay, and `verify` names it.
+            shown = self._overlay and not read.exception()
+            screen.face, screen.saccade = read.result() if shown else (None, None)
+            self._laid_row = row
             screen.update()
+        elif abs(screen.row - self._laid_row) > _FACE_S * (screen.camera.spec.rate_hz or 0):
+            screen.face = screen.saccade = None  # A nearer one stands in, so that playing does not flicker.
         return ready
 
     def _read_overlay(self, camera: Stream, row: int) -> _Overlay:
