@@ -37,15 +37,27 @@ def to_columns(records: Array) -> dict[str, pa.Array]:
     return columns
 
 
+def to_array(column: pa.ChunkedArray, unknown: float = np.nan) -> Array:
+    """Numbers with `unknown` for null, and lists of them flattened.
+
+    Arrow's own `to_numpy` imports pandas if that is installed, which doubles the time to open a take.
+    """
+    numbers = column.combine_chunks()
+    numbers = numbers.flatten() if pa.types.is_fixed_size_list(numbers.type) else numbers
+    known = np.from_dlpack(numbers.drop_null())
+    if not numbers.null_count:
+        return known
+    values = np.full(len(numbers), unknown, np.result_type(known, unknown))
+    values[np.from_dlpack(numbers.is_valid().cast("uint8")).view(bool)] = known
+    return values
+
+
 def to_records(table: pa.Table, dtype: np.dtype[np.void]) -> Array:
     """The table's columns that `dtype` names, as records, with NaN or UNKNOWN for null."""
     records = np.empty(len(table), dtype)
     for name in dtype.names or ():
-        column = table[name].combine_chunks()
-        column = column.flatten() if dtype[name].shape else column
-        if column.null_count and dtype[name].base.kind == "i":
-            column = column.fill_null(UNKNOWN)
-        records[name] = column.to_numpy(zero_copy_only=False).reshape(records[name].shape)
+        unknown = UNKNOWN if dtype[name].base.kind == "i" else np.nan
+        records[name] = to_array(table[name], unknown).reshape(records[name].shape)
     return records
 
 

@@ -20,7 +20,7 @@ from pulsebooth.pipeline.recording.manifest import Manifest, read_manifest
 from pulsebooth.pipeline.recording.paged import Paged
 from pulsebooth.pipeline.recording.planes import frame_hash
 from pulsebooth.pipeline.recording.segment_reader import read_segment
-from pulsebooth.pipeline.recording.tables import TableFile, read_table, table_file, to_records
+from pulsebooth.pipeline.recording.tables import TableFile, read_table, table_file, to_array, to_records
 
 _SPAN_S = 120  # of a camera's stamps that are read at once
 
@@ -135,10 +135,8 @@ class Stream:
 
     def paged(self, name: str) -> Paged:
         def load(number: int) -> Array:
-            column = self._file.page(number, [name])[name]
-            if name in (self.spec.dtype.names or ()) and (shape := self.spec.dtype[name].shape):
-                return np.asarray(column.combine_chunks().flatten()).reshape(-1, *shape)
-            return np.asarray(column)
+            shape = self.spec.dtype[name].shape if name in (self.spec.dtype.names or ()) else ()
+            return to_array(self._file.page(number, [name])[name]).reshape(-1, *shape)
 
         return self._columns.get(name) or self._columns.setdefault(name, Paged(self._file.bounds, load))
 
