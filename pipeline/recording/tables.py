@@ -38,10 +38,12 @@ def to_columns(records: Array) -> dict[str, pa.Array]:
 
 
 def to_array(column: pa.ChunkedArray, unknown: float = np.nan) -> Array:
-    """Numbers with `unknown` for null, and lists of them flattened.
+    """Text, or numbers with `unknown` for null. Lists of numbers are flattened.
 
     Arrow's own `to_numpy` imports pandas if that is installed, which doubles the time to open a take.
     """
+    if pa.types.is_string(column.type):
+        return np.asarray(column)
     numbers = column.combine_chunks()
     numbers = numbers.flatten() if pa.types.is_fixed_size_list(numbers.type) else numbers
     known = np.from_dlpack(numbers.drop_null())
