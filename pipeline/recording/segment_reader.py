@@ -13,7 +13,9 @@ def read_segment(path: Path, spec: StreamSpec, start: int, stop: int) -> Iterato
     """Frames `start` up to `stop` with their numbers, unchecked. Those that will not decode are left out."""
     layout = PlaneLayout(spec)
     try:
-        with av.open(f"file:{path}", format="nut" if path.suffix == ".nut" else "matroska") as container:
+        # Reading frames to guess their rate would take half as long as decoding one.
+        kind, options = "nut" if path.suffix == ".nut" else "matroska", {"fpsprobesize": "0"}
+        with av.open(f"file:{path}", format=kind, options=options) as container:
             stream = container.streams.video[0]
             stream.codec_context.thread_count = 1
             ticks_per_frame = 1 / (layout.rate * (stream.time_base or 1))

@@ -44,7 +44,8 @@ def model_features(path: Path, names: Sequence[str], progress: Progress = silent
 
     times_s: list[float] = []
     with closing((_take_frames if path.is_dir() else _video_frames)(path, progress)) as frames:
-        measured = np.reshape([*map_in_parallel(measure, _faces(frames, times_s))], (-1, 1 + len(columns)))
+        faces = _faces(frames, times_s, fresh=any(model.reads_expression for model in models))
+        measured = np.reshape([*map_in_parallel(measure, faces)], (-1, 1 + len(columns)))
     features = Features(np.array(times_s))
     series = {
         column: np.interp(features.t_s, measured[:, 0], values) if len(values) else values
@@ -55,9 +56,12 @@ def model_features(path: Path, names: Sequence[str], progress: Progress = silent
     return features
 
 
-def _faces(frames: _Frames, times_s: list[float]) -> Iterator[_Face]:
-    """The frames to measure, with the mesh if there is a face. Every frame's time goes into `times_s`."""
-    tracker, last_s, before = FaceTracker(whole_face=False), -np.inf, None
+def _faces(frames: _Frames, times_s: list[float], *, fresh: bool) -> Iterator[_Face]:
+    """The frames to measure, with the mesh if there is a face. Every frame's time goes into `times_s`.
+
+    Unless it must be `fresh`, the mesh is an earlier one that has moved with the head.
+    """
+    tracker, last_s, before = FaceTracker(eyes=False, whole_face=False), -np.inf, None
     skipped: list[tuple[float, Callable[[], Frame]]] = []
     for t_s, load in frames:
         times_s.append(t_s)
@@ -66,6 +70,8 @@ def _faces(frames: _Frames, times_s: list[float]) -> Iterator[_Face]:
             continue
         tracker.track_frame(frame := load(), t_s)
         mesh = tracker.landmarks
+        if fresh and mesh is not None and tracker.mesh_s < t_s:
+            mesh = tracker.mesh_near(frame, mesh)
         seen = [each for each in (before, mesh) if each is not None]
         for skipped_s, load_skipped in skipped if len(seen) == 1 else ():  # The face came or went among them.
             yield skipped_s, (other := load_skipped()), tracker.mesh_near(other, seen[0])

@@ -1,6 +1,7 @@
 """Action-unit intensities from an aligned face's texture and shape (Werner, Saxen and Al-Hamadi, 2015)."""
 
 from pathlib import Path
+from typing import ClassVar
 
 import cv2
 import numpy as np
@@ -60,6 +61,8 @@ def intensities(features: Array, weights: Array) -> Array:
 
 class ActionUnits:
     """The estimator that `pulsebooth train action-units` makes."""
+
+    reads_expression: ClassVar[bool] = True
 
     def __init__(self, path: Path) -> None:
         units, _ = read_weights(path, KIND)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from pulsebooth.pipeline.core.stream import Array
 from pulsebooth.pipeline.signals.face.frames import Frame
@@ -16,6 +16,7 @@ class FaceModel(Protocol):
 
     columns: tuple[str, ...]
     made_by: str
+    reads_expression: ClassVar[bool]  # from the mesh, where others take only the face's place from it
 
     def measure(self, frame: Frame, mesh: Array) -> Array:
         """One value for each of `columns`."""

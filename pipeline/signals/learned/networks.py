@@ -28,6 +28,7 @@ class Network(ABC):
     size: ClassVar[int]  # of its picture
     outputs: ClassVar[list[Shapes]]  # every form that an export of it may have
     columns: tuple[str, ...]
+    reads_expression: ClassVar[bool] = False
 
     def __init__(self, path: Path) -> None:
         """Loads the file and tries it on a blank picture, so that a wrong one is refused at once."""
