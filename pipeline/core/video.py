@@ -1,5 +1,6 @@
 """Any video file, with its own timing."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
@@ -10,6 +11,7 @@ import numpy as np
 from pulsebooth.pipeline.core.errors import PulseboothError
 from pulsebooth.pipeline.core.stream import Array
 
+_MOST_THREADS = 16
 _STATE_THEIR_LENGTH = ("mov", "matroska", "avi")  # For other formats FFmpeg may only estimate it.
 
 
@@ -35,6 +37,8 @@ class VideoFile:
         self._stream = self._container.streams.video[0]
         codec = self._stream.codec_context
         codec.thread_type = "AUTO"
+        # Decoding threads often wait for each other's frames, so one for each core leaves cores idle.
+        codec.thread_count = min(_MOST_THREADS, 3 * (os.cpu_count() or 1))
         codec.options = {"skip_loop_filter": "noref"} if blocky else {}
         self.width, self.height = codec.width, codec.height  # as stored, before any rotation
         self.rate_hz = float(self._stream.average_rate or self._stream.guessed_rate or 30)
