@@ -12,7 +12,6 @@ Item = TypeVar("Item")
 Given = TypeVar("Given")
 
 _BATCH, _BATCHES_AHEAD = 4, 3
-_SPAN = 32  # long enough to pay for opening a file and seeking in it
 _THREADS = min(4, os.cpu_count() or 1)
 
 
@@ -21,13 +20,15 @@ def read_ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
     yield from _in_order((lambda: list(islice(items, _BATCH)) for _ in count()), 1, _BATCHES_AHEAD)
 
 
-def read_in_parallel(read: Callable[[int, int], Iterable[Item]], total: int) -> Generator[Item, None, None]:
+def read_in_parallel(
+    read: Callable[[int, int], Iterable[Item]], total: int, span: int
+) -> Generator[Item, None, None]:
     """Items 0 up to `total` in order, where `read(start, stop)` can run on several threads at once."""
 
     def span_from(start: int) -> list[Item]:
-        return list(read(start, min(start + _SPAN, total)))
+        return list(read(start, min(start + span, total)))
 
-    spans = (partial(span_from, start) for start in range(0, total, _SPAN))
+    spans = (partial(span_from, start) for start in range(0, total, span))
     yield from _in_order(spans, _THREADS, _THREADS + 1)
 
 

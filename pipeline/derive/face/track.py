@@ -27,6 +27,7 @@ TRACK_VERSION = 2
 """Raise it when the tracker's results change, so that cached tracks are made again."""
 
 _MESH = np.dtype(("<f4", (468, 3)))
+_FRAMES_A_READ = 8  # enough to pay for opening a file and seeking in it
 _GREY_LEVELS = 2.5  # Skin whose channels differ by less comes from a mono camera.
 
 
@@ -53,15 +54,18 @@ def track_video(
 
 
 def track_take(
-    take: "Take", stream: str | None = None, progress: Progress = silent, *, eyes: bool = True
+    take: "Take", stream: str | None = None, progress: Progress = silent, *, pulse_only: bool = False
 ) -> FaceTrack:
-    """The track of one camera, by default `face_camera`, on the aligned clock. Kept in `take.derived`."""
+    """The track of one camera, by default `face_camera`, on the aligned clock. Kept in `take.derived`.
+
+    With `pulse_only` it has no more than the default heart rate needs.
+    """
     from pulsebooth.pipeline.recording.take import face_camera
 
     camera = take.stream(stream) if stream else face_camera(take)
     aligned = take.alignment.streams.get(camera.name) if take.alignment else None
     keep_out: list[Box] = [aligned.box] if aligned and aligned.box else []
-    cache = take.derived / f"{'face' if eyes else 'skin'}-{camera.name}.npz"
+    cache = take.derived / f"{'skin' if pulse_only else 'face'}-{camera.name}.npz"
     made_from = repr((TRACK_VERSION, FACE, len(camera), keep_out))
     with suppress(OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile), cache.open("rb") as file:
         stored = np.load(file)
@@ -70,9 +74,14 @@ def track_take(
     pixel_format = camera.spec.pixel_format or ""
     # Arrival times can step back when a camera is reopened, which must not pass for a new recording.
     rising_s = np.maximum.accumulate(camera.t_s).tolist()
-    with closing(read_in_parallel(camera.frames, len(camera))) as stored:
+    with closing(read_in_parallel(camera.frames, len(camera), _FRAMES_A_READ)) as stored:
         frames = ((rising_s[frame.row], RawFrame(frame.image, pixel_format)) for frame in stored)
-        track = _track(frames, FaceTracker(keep_out, eyes=eyes), progress, take.duration_s)
+        track = _track(
+            frames,
+            FaceTracker(keep_out, eyes=not pulse_only, whole_face=not pulse_only),
+            progress,
+            take.duration_s,
+        )
     with suppress(OSError):  # A take on a read-only disk can still be analysed.
         take.derived.mkdir(exist_ok=True)
         with replacing(cache) as partial, partial.open("wb") as out:

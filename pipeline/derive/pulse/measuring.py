@@ -43,7 +43,8 @@ def take_heart_rate(
     live: bool = False,
 ) -> Rates:
     """The camera's rates on the take's aligned clock. `stream` is by default the first colour camera."""
-    return track_heart_rate(track_take(take, stream, progress, eyes=False), method, window_s, live=live)
+    track = track_take(take, stream, progress, pulse_only=method == "default")
+    return track_heart_rate(track, method, window_s, live=live)
 
 
 def track_heart_rate(

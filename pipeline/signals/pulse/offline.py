@@ -28,7 +28,7 @@ def tracked_rates(t_s: Floats, skin: Floats, box: Floats, room: Floats, window_s
         return zip(*analyse(*(trace[start:stop] for trace in traces)), strict=True)
 
     tracker, waves = RateTracker(), np.empty((len(traces[0]), SEGMENT))
-    for row, (wave, evidence) in enumerate(read_in_parallel(analysed, len(waves))):
+    for row, (wave, evidence) in enumerate(read_in_parallel(analysed, len(waves), span=32)):
         waves[row] = wave
         tracker.add(evidence)
     wave = join(waves, HOP)[SEGMENT // 2 :][: len(even_grid(t_s, GRID_HZ))]
