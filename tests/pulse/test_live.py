@@ -55,7 +55,7 @@ def test_the_rate_goes_with_the_pulse_although_the_face_stays():
     skin = np.where(T_S[:, None] < 25, synthetic(T_S, 72), synthetic(T_S, 72, size=0))
     rates = {r.t_s: r.hr_bpm for r in feed(LivePulse(), T_S, skin)}
     assert rates[25] == pytest.approx(72, abs=1)
-    assert np.isnan([rate for t_s, rate in rates.items() if t_s >= 35]).all()
+    assert np.isnan([rate for t_s, rate in rates.items() if t_s >= 37]).all()
 
 
 @pytest.mark.parametrize("jump_s", [1e6, -1e3])

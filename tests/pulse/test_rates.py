@@ -190,6 +190,12 @@ def test_real_traces_have_half_the_error_of_pos_and_live_is_no_worse(real_data):
     assert live.mae_bpm <= pos.mae_bpm
 
 
+def test_a_pulse_too_faint_for_one_minute_is_found_in_five():
+    t_s = np.arange(0, 300, 1 / 30)
+    rates = heart_rate(t_s, synthetic(t_s, 75 + 2 * np.sin(t_s / 20), size=0.00032))
+    assert np.mean(np.abs(rates.hr_bpm - 75 - 2 * np.sin(rates.t_s / 20)) < 3) >= 0.9
+
+
 def test_nine_in_ten_rates_from_real_weak_traces_are_right(real_data):
     traces = read_traces(real_data / "skin_traces" / "weak")
     truth, camera, given = np.hstack([compare(heart_rate(t.t_s, t.rgb), t.contact) for t in traces])

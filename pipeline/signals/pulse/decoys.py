@@ -14,6 +14,7 @@ from pulsebooth.pipeline.signals.pulse.spectra import (
     through,
 )
 
+_PEAK_ROWS = rows_of(SPECTRUM_BPM[:, None] + np.arange(-6, 7, 2))
 _STILL = 5e-4
 """In face widths: movement this small is no rocking. The heartbeat itself moves the head about as much."""
 _MOST_ROCKING = 5e-4
@@ -39,4 +40,6 @@ def wavering(room: Floats) -> tuple[Floats, Floats]:
         return np.zeros((len(room), 1)), np.full((len(room), 1), np.inf)
     light = blend(*steadied(room[:, :, None]))
     power = np.abs(light.spectrum) ** 2
-    return np.sqrt(np.maximum(power - 5 * light.noise(), 0)) * seen, np.where(seen, np.sqrt(power), np.inf)
+    rhythm = np.sqrt(np.maximum(power - 5 * light.noise(), 0)) * seen
+    # The flanks of a peak may drown in the room's noise, and still stand out on the face.
+    return rhythm[:, _PEAK_ROWS].max(axis=2), np.where(seen, np.sqrt(power), np.inf)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from pulsebooth.pipeline.signals.pulse.sampling import Floats, resample
 from pulsebooth.pipeline.signals.pulse.segments import analyse, join
 from pulsebooth.pipeline.signals.pulse.spectra import GRID_HZ, HOP, SEGMENT
-from pulsebooth.pipeline.signals.pulse.tracking import RateTracker
+from pulsebooth.pipeline.signals.pulse.tracking import Course, RateTracker
 
 LIVE_WINDOW_S = 12
 """Longer is steadier, but a change shows only once it fills half of the window."""
@@ -18,7 +18,6 @@ WAVE_SAMPLES = 10 * WAVE_HZ
 
 _BLOCK = HOP // 2
 _BLOCK_S = _BLOCK / GRID_HZ
-_MEMORY = 60 * GRID_HZ // HOP
 _ABSENT = 2 * GRID_HZ
 """The rate goes after this many samples without a face, although the window still holds a pulse."""
 
@@ -58,7 +57,7 @@ class LivePulse:
         self._start_s, self._blocks = t_s, 0
         self._segments = [np.full((1, *part.shape, SEGMENT), np.nan) for part in values]
         self._waves: deque[Floats] = deque(maxlen=max(self._window, WAVE_SAMPLES) // _BLOCK)
-        self._tracker = RateTracker(_MEMORY)
+        self._tracker = RateTracker()
         self._rate = np.nan, 0.0
 
     def _advance(self) -> Reading:
@@ -74,8 +73,8 @@ class LivePulse:
         self._waves.append(waves[0])
         wave = join(np.array(self._waves), _BLOCK)[-self._blocks * _BLOCK :]
         if self._blocks * _BLOCK % HOP == 0 and self._blocks * _BLOCK >= SEGMENT // 2:
-            self._tracker.add(evidence[0])
-            self._rate = self._tracker.course()[-1].read_end(wave[-self._window :])
+            now = Course.of(self._tracker.add(evidence[0])[None], evidence)
+            self._rate = now.read(wave[-self._window :])
         if np.isnan(wave[-_ABSENT:]).all():
             self._rate = np.nan, 0.0
         shown = np.concatenate([np.full(WAVE_SAMPLES, np.nan), wave], dtype=np.float32)[-WAVE_SAMPLES:]

@@ -10,7 +10,7 @@ from pulsebooth.pipeline.signals.pulse.rates import MIN_WINDOW_S, Rates, moving_
 from pulsebooth.pipeline.signals.pulse.sampling import Floats, even_grid, resample
 from pulsebooth.pipeline.signals.pulse.segments import analyse, join
 from pulsebooth.pipeline.signals.pulse.spectra import GRID_HZ, HOP, SEGMENT
-from pulsebooth.pipeline.signals.pulse.tracking import RateTracker
+from pulsebooth.pipeline.signals.pulse.tracking import whole_course
 
 
 def _segments(t_s: Floats, values: Floats) -> Floats:
@@ -27,25 +27,18 @@ def tracked_rates(t_s: Floats, skin: Floats, box: Floats, room: Floats, window_s
     def analysed(start: int, stop: int) -> Iterable[tuple[Floats, Floats]]:
         return zip(*analyse(*(trace[start:stop] for trace in traces)), strict=True)
 
-    tracker, waves = RateTracker(), np.empty((len(traces[0]), SEGMENT))
-    for row, (wave, evidence) in enumerate(read_in_parallel(analysed, len(waves), span=32)):
-        waves[row] = wave
-        tracker.add(evidence)
+    waves, evidence = map(np.array, zip(*read_in_parallel(analysed, len(traces[0]), span=32), strict=True))
     wave = join(waves, HOP)[SEGMENT // 2 :][: len(even_grid(t_s, GRID_HZ))]
-    course = tracker.course()
-    starts = np.cumsum([0, *(len(stretch.bpm) for stretch in course[:-1])])
+    course = whole_course(evidence)
 
     centres_s, window_s = window_centres(t_s, window_s)
     hr_bpm, quality = np.full(len(centres_s), np.nan), np.zeros(len(centres_s))
     if window_s < MIN_WINDOW_S:
         return Rates(centres_s, hr_bpm, quality)
     middles = np.round((centres_s - t_s[0]) * GRID_HZ / HOP).astype(int)
-    owners = np.searchsorted(starts, middles, "right") - 1
     reach = round(window_s / 3 * GRID_HZ / HOP)  # The taper leaves little of a window's outer sixths.
     for row, part in enumerate(windows(wave, GRID_HZ, centres_s - t_s[0], window_s)):
-        stretch, middle = course[owners[row]], middles[row] - starts[owners[row]]
-        near = slice(max(middle - reach, 0), middle + reach + 1)
-        hr_bpm[row], quality[row] = stretch.read(part, near, stretch.presence[near].mean())
+        hr_bpm[row], quality[row] = course.read(part, middles[row], reach)
     # A mean across a jump would be a rate that nothing showed.
-    by_stretch = np.split(hr_bpm, np.flatnonzero(np.diff(owners)) + 1)
+    by_stretch = np.split(hr_bpm, np.flatnonzero(np.diff(course.stretch[middles])) + 1)
     return Rates(centres_s, np.concatenate([moving_mean(rows) for rows in by_stretch]), quality)

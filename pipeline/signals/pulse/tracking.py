@@ -1,7 +1,11 @@
-"""The most likely course of the heart rate (Viterbi), and whether there is a pulse at all."""
+"""The course of the heart rate, and whether there is a pulse at all, by a hidden Markov model.
 
-from collections import deque
+In each segment the pulse is absent, or is faint or clear at one rate. Summing over every course, rather than
+taking the best, is what tells a faint pulse from noise: noise has one good course too, but few beside it.
+"""
+
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,99 +13,118 @@ from numpy.typing import NDArray
 from pulsebooth.pipeline.signals.pulse.rates import spectrum
 from pulsebooth.pipeline.signals.pulse.sampling import Floats
 from pulsebooth.pipeline.signals.pulse.segments import BPM
-from pulsebooth.pipeline.signals.pulse.spectra import GRID_HZ, HOP
+from pulsebooth.pipeline.signals.pulse.spectra import GRID_HZ
 
-_CHANGE_BPM = np.abs(BPM[:, None] - BPM)
-_GLIDE_COST = 0.3 * _CHANGE_BPM**2
-_JUMP_COST = 12 + 0.1 * _CHANGE_BPM
-"""From one segment to the next the course glides, or, if it went astray, jumps."""
-_MOVE_COST = np.minimum(_GLIDE_COST, _JUMP_COST)
-_STATES = np.arange(len(BPM))
-_NEUTRAL = 0.82
-"""Support that speaks neither way. The best course through a minute of pure noise has 0.62 +- 0.07."""
-_MOST = 2.5
-"""The most that one segment says for a pulse, so that even the clearest must last over two seconds."""
-_SWITCH = 11.0
-"""The cost of a pulse appearing or vanishing."""
-_RARITY = (120, 160), (0, 4)
-"""Between these rates a further cost sets in, because the heart of a seated person seldom races."""
-_RECENT = 4 * GRID_HZ // HOP
-_FADED = 0.75
-"""Support that pure noise seldom keeps up."""
-_NEAR_BPM = 2.0
+
+class _Strength(NamedTuple):
+    gain: float  # of the log odds for each unit of evidence; under 1, because segments overlap
+    neutral: float  # evidence that speaks neither way; pure noise averages 0.4
+    glide: float  # the variance of the rate from one segment to the next, in bpm squared
+
+
+_STRENGTHS = _FAINT, _CLEAR = _Strength(0.25, 0.5, 0.2), _Strength(0.7, 0.85, 1.5)
+_AT_FIRST, _APPEARS = (0.01, 0.2), (5e-5, 5e-5)  # the chances of each strength
+_VANISHES, _CHANGES_STRENGTH, _JUMPS = 2e-3, 3e-3, 1e-2  # chances in one segment
+_USUAL_JUMP_BPM = 20
+_LIKELY_RATES = np.exp(np.interp(BPM, (120, 160), (0, -3)))  # The heart of a seated person seldom races.
+_LIKELY_RATES /= _LIKELY_RATES.sum()
+_MOST = 3.3
+"""Evidence beyond this counts no further against absence, so that a brief artefact cannot pass."""
+_APART_BPM = np.abs(BPM[:, None] - BPM)
+_RIGHT = (_APART_BPM <= 5).astype(float)
+_TRUSTED = 0.6
+"""A rate is given if there is at least this chance of a pulse within 5 bpm of it."""
+_LEAST_JUMP_BPM = 8
+_NEAR_BPM = 3.0
 _SHARPNESS = 20
 
 
+def _spread(strengths: tuple[float, float]) -> Floats:
+    """The chance of each state: every rate of each strength, and then absence."""
+    return np.append(np.outer(strengths, _LIKELY_RATES), 1 - sum(strengths))
+
+
+def _moves(strength: _Strength) -> Floats:
+    """From one rate to the next: a two-sided geometric step, or a jump, which is seldom far."""
+    glides = (strength.glide / (1 + strength.glide + np.sqrt(1 + 2 * strength.glide))) ** _APART_BPM
+    jumps = _JUMPS * _LIKELY_RATES[:, None] * np.exp(-_APART_BPM / _USUAL_JUMP_BPM)
+    return np.asarray(glides / glides.sum(axis=0).max() + jumps)
+
+
+def _transitions() -> Floats:
+    """The chance of each state (row) after each other (column)."""
+    faint, clear = map(_moves, _STRENGTHS)
+    stays, changes = 1 - _CHANGES_STRENGTH, _CHANGES_STRENGTH
+    goes_on = (1 - _VANISHES) * np.block([[stays * faint, changes * clear], [changes * faint, stays * clear]])
+    return np.column_stack([np.vstack([goes_on, np.full(len(goes_on), _VANISHES)]), _spread(_APPEARS)])
+
+
+_TRANSITIONS = _transitions()
+
+
+def _likelihood(evidence: Floats) -> Floats:
+    present = [strength.gain * (evidence - strength.neutral) for strength in _STRENGTHS]
+    return np.asarray(np.exp(np.append(present, _CLEAR.gain * max(evidence.max() - _MOST, 0))))
+
+
 @dataclass(frozen=True, slots=True)
-class Stretch:
-    """A part of the course without a jump, with one value for each segment."""
+class Course:
+    """One value for each segment."""
 
-    bpm: Floats
-    support: Floats  # the evidence for `bpm`, less the cost of gliding there
-    presence: Floats  # from 0 to 1, how surely there is a pulse
+    bpm: Floats  # the likeliest rate
+    evidence: Floats  # for that rate
+    trust: Floats  # the chance that it is right
+    stretch: NDArray[np.intp]  # goes up where the rate jumps
 
-    def read(self, wave: Floats, near: slice, presence: float) -> tuple[float, float]:
-        """The rate (NaN if not trusted) and quality of one window, which has the segments `near`.
+    @classmethod
+    def of(cls, chances: Floats, evidence: Floats) -> Self:
+        by_rate = chances[:, :-1].reshape(len(chances), len(_STRENGTHS), -1).sum(axis=1)
+        best = np.arange(len(by_rate)), by_rate.argmax(axis=1)
+        bpm = BPM[best[1]]
+        stretch = np.cumsum(np.abs(np.diff(bpm, prepend=bpm[0])) > _LEAST_JUMP_BPM)
+        return cls(bpm, evidence[best], np.minimum((by_rate @ _RIGHT)[best], 1), stretch)
+
+    def read(self, wave: Floats, middle: int = 0, reach: int = 0) -> tuple[float, float]:
+        """The rate (NaN if not trusted) and quality of a window with the segments within `reach` of `middle`.
 
         The rate is the highest peak of the window's own spectrum among the rates that the course visits.
         Two peaks of much the same height give a rate between them, or one lost frame could flip it.
         """
         if np.isfinite(wave).mean() < 0.5:
             return np.nan, 0.0
-        quality = presence * float(1 - np.exp(-max(self.support[near].mean(), 0) / _NEUTRAL))
-        if presence < 0.5:
+        near = slice(max(middle - reach, 0), middle + reach + 1)
+        same = self.stretch[near] == self.stretch[middle]  # Those beyond a jump speak for another rate.
+        trust = float((self.trust[near] * same).mean())
+        quality = trust * float(1 - np.exp(-self.evidence[near][same].mean() / _CLEAR.neutral))
+        if trust < _TRUSTED:
             return np.nan, quality
         bpm, power = spectrum(wave, GRID_HZ)
-        visited = (bpm >= self.bpm[near].min() - _NEAR_BPM) & (bpm <= self.bpm[near].max() + _NEAR_BPM)
+        visited = (bpm >= self.bpm[near][same].min() - _NEAR_BPM) & (
+            bpm <= self.bpm[near][same].max() + _NEAR_BPM
+        )
         likely = (power[visited] / power[visited].max()) ** _SHARPNESS
         return float(np.average(bpm[visited], weights=likely)), quality
 
-    def read_end(self, wave: Floats) -> tuple[float, float]:
-        """As `read`, of the latest window. No later segment can vouch for it, so the pulse must show now."""
-        recent = slice(-_RECENT, None)
-        return self.read(wave, recent, self.presence[-1] * (self.support[recent].mean() > _FADED))
-
 
 class RateTracker:
-    """Follows the evidence of one segment after another, remembering the last `memory` of them."""
+    """Follows the evidence of one segment after another."""
 
-    def __init__(self, memory: int | None = None) -> None:
-        self._totals = np.zeros(len(BPM))
-        self._steps: deque[tuple[Floats, NDArray[np.intp]]] = deque(maxlen=memory)
+    def __init__(self) -> None:
+        self._chances = _spread(_AT_FIRST)
 
-    def add(self, evidence: Floats) -> None:
-        arrivals = self._totals - _MOVE_COST
-        origins = arrivals.argmax(axis=1)
-        self._totals = arrivals[_STATES, origins] + evidence
-        self._totals -= self._totals.max()
-        self._steps.append((evidence, origins))
-
-    def course(self) -> list[Stretch]:
-        """The best course through the remembered segments. Each stretch has to earn its own trust."""
-        states = [self._totals.argmax()]
-        for _, origins in reversed(self._steps):
-            states.append(origins[states[-1]])
-        path = np.array(states[::-1])
-        moves = path[1:], path[:-1]
-        jumped = _GLIDE_COST[moves] > _JUMP_COST[moves]
-        found = np.array(
-            [evidence[state] for (evidence, _), state in zip(self._steps, path[1:], strict=True)]
-        )
-        columns = np.array([BPM[path[1:]], found - _GLIDE_COST[moves] * ~jumped])
-        parts = np.split(columns, np.flatnonzero(jumped[1:]) + 1, axis=1)
-        return [Stretch(bpm, support, _presence(bpm, support)) for bpm, support in parts]
+    def add(self, evidence: Floats) -> Floats:
+        """The chance of each state now."""
+        chances = _TRANSITIONS @ self._chances * _likelihood(evidence)
+        self._chances = np.asarray(chances / chances.sum())
+        return self._chances
 
 
-def _presence(bpm: Floats, support: Floats) -> Floats:
-    """A weak pulse is believed once it has lasted long; a strong one within seconds."""
-    votes = np.minimum(support - _NEUTRAL, _MOST)
-    odds = _carried(votes) + votes + _carried(votes[::-1])[::-1] - np.interp(bpm, *_RARITY)
-    return np.asarray(0.5 + 0.5 * np.tanh(odds / 4))
-
-
-def _carried(votes: Floats) -> Floats:
-    """What the votes before each one say about it."""
-    odds = [-_SWITCH / 2]
-    for vote in votes[:-1].tolist():
-        odds.append(min(max(odds[-1] + vote, -_SWITCH), _SWITCH))
-    return np.array(odds)
+def whole_course(evidence: Floats) -> Course:
+    """Each segment as judged from all the others, earlier and later."""
+    tracker, later = RateTracker(), np.ones(len(_TRANSITIONS))
+    chances = np.fromiter(map(tracker.add, evidence), (float, len(later)), len(evidence))
+    for row in reversed(range(len(evidence))):
+        chances[row] *= later / (chances[row] @ later)
+        later = later * _likelihood(evidence[row]) @ _TRANSITIONS
+        later /= later.sum()
+    return Course.of(chances, evidence)
