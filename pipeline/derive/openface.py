@@ -1,4 +1,4 @@
-"""OpenFace's angles, in degrees with yaw rightwards and pitch upwards."""
+"""OpenFace's rows: which to believe, and their angles in degrees with yaw rightwards and pitch upwards."""
 
 import numpy as np
 
@@ -13,6 +13,14 @@ ANGLES = {
     "gaze_angle_y": ("gaze_pitch_deg", -1),
 }
 """By OpenFace's column: our name, and the sign between the two."""
+
+TRACKING = {"success": 1, "confidence": 0.8}
+"""The least value of each of these columns in a row that shows a face."""
+
+
+def tracked(sheet: Sheet) -> Array:
+    checks = [sheet.numbers(name) >= least for name, least in TRACKING.items() if name in sheet.columns]
+    return np.asarray(np.all([np.ones(len(sheet), bool), *checks], axis=0))
 
 
 def angle_deg(sheet: Sheet, column: str) -> Array:

@@ -80,6 +80,11 @@ def test_a_proxy_rises_with_its_action_in_any_pose_and_size(take, unit, points, 
     assert elsewhere == pytest.approx(after)
 
 
+def test_a_face_that_openface_doubts_is_unknown(tmp_path):
+    (tmp_path / "a.csv").write_text(OPENFACE + "1, 0, 0, 0.98, 1, 0, 2, 1\n2, 0, 0.04, 0.5, 1, 0, 3, 1\n")
+    np.testing.assert_array_equal(read_imported(tmp_path / "a.csv").series["au12_intensity"], [2, np.nan])
+
+
 def test_openface_gives_degrees_and_nothing_where_it_lost_the_face(tmp_path):
     (tmp_path / "a.csv").write_text(OPENFACE + "1, 0, 0.0, .98, 1, 0.5, 2.5, 1\n2, 0, 0.04, 0, 0, 0, 0, 0\n")
     features = read_imported(tmp_path / "a.csv")
@@ -135,4 +140,5 @@ def test_a_cache_is_made_again_only_when_damaged_or_out_of_date(tmp_path):
 def test_openfaces_own_file_is_read_whole(tmp_path, real_data):
     features = file_features(real_data / "features" / "openface_unchanged.csv.gz", tmp_path)
     assert sum(name.endswith("_intensity") for name in features.series) == 17
-    assert np.corrcoef(features.series["gaze_yaw_deg"], features.series["pose_yaw_deg"])[0, 1] > 0
+    angles = np.ma.masked_invalid([features.series["gaze_yaw_deg"], features.series["pose_yaw_deg"]])
+    assert np.ma.corrcoef(angles)[0, 1] > 0

@@ -9,7 +9,7 @@ from pulsebooth.pipeline.core.errors import PulseboothError
 from pulsebooth.pipeline.core.sheets import Sheet, read_sheet
 from pulsebooth.pipeline.core.stream import Array
 from pulsebooth.pipeline.derive.features.store import Features
-from pulsebooth.pipeline.derive.openface import ANGLES, angle_deg
+from pulsebooth.pipeline.derive.openface import ANGLES, TRACKING, angle_deg, tracked
 
 MAX_DURATION_S = 24 * 3600
 
@@ -63,7 +63,7 @@ def _wanted(key: str) -> bool:
 
 def _read(path: Path) -> tuple[Sheet, Array, dict[str, Array], str]:
     """The sheet, each row's frame counted from 0, the series, and the tool's name."""
-    sheet = read_sheet(path, *_LAYOUTS, keep=_wanted)
+    sheet = read_sheet(path, *_LAYOUTS, keep=lambda key: key in TRACKING or _wanted(key))
     openface = "success" in sheet.columns
     frames = sheet.numbers("frame") - openface
     if not len(frames):
@@ -82,6 +82,6 @@ def _read(path: Path) -> tuple[Sheet, Array, dict[str, Array], str]:
     if not series:
         raise PulseboothError(f"{path} has no pose, gaze, action units or emotions. Ask the tool for them.")
     # Both tools can write zeros for a frame with no face.
-    seen = sheet.numbers("success" if openface else "FaceScore") > 0
+    seen = tracked(sheet) if openface else sheet.numbers("FaceScore") > 0
     series = {name: np.where(seen, values, np.nan) for name, values in series.items()}
     return sheet, frames.astype(int), series, "OpenFace" if openface else "py-feat"

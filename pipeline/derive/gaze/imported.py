@@ -8,12 +8,11 @@ import numpy as np
 from pulsebooth.pipeline.core.errors import PulseboothError
 from pulsebooth.pipeline.core.sheets import Sheet, read_sheet
 from pulsebooth.pipeline.core.stream import Array
-from pulsebooth.pipeline.derive.openface import angle_deg
+from pulsebooth.pipeline.derive.openface import TRACKING, angle_deg, tracked
 
 _PLAIN = ("t_s", "yaw_deg", "pitch_deg")
 _OPENFACE = ("timestamp", "gaze_angle_x", "gaze_angle_y")
-_OPENFACE_EXTRAS = ("face_id", "success", "confidence", "au45_r", "au45_c")
-_MIN_CONFIDENCE = 0.8
+_OPENFACE_EXTRAS = ("face_id", *TRACKING, "au45_r", "au45_c")
 _SHUT_INTENSITY = 2.2  # of action unit 45, the blink; the lids start to drag the gaze at about 1
 _MIN_RATE_HZ, _MAX_RATE_HZ = 7, 5000
 
@@ -45,10 +44,9 @@ def _openface(sheet: Sheet) -> GazeTrace:
     face_ids = np.nan_to_num(column("face_id", 0))
     ids, counts = np.unique(face_ids, return_counts=True)
     rows = np.flatnonzero(face_ids == ids[counts.argmax()])  # Of several faces, the one seen for longest.
-    tracked = (column("success", 1) == 1) & (column("confidence", 1) >= _MIN_CONFIDENCE)
     shut = column("au45_r", 0) / _SHUT_INTENSITY if "au45_r" in sheet.columns else column("au45_c", np.nan)
     values = [angle_deg(sheet, "gaze_angle_x"), angle_deg(sheet, "gaze_angle_y"), 1 - shut.clip(0, 1)]
-    return GazeTrace(_times_s(sheet, "timestamp", rows), *np.where(tracked, values, np.nan)[:, rows])
+    return GazeTrace(_times_s(sheet, "timestamp", rows), *np.where(tracked(sheet), values, np.nan)[:, rows])
 
 
 def _times_s(sheet: Sheet, column: str, rows: Array) -> Array:
