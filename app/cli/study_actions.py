@@ -6,28 +6,50 @@ from pulsebooth.app.cli.arguments import prepare_out
 from pulsebooth.app.cli.output import print_json
 from pulsebooth.pipeline.core.errors import UsageError
 from pulsebooth.pipeline.interview.copies import copies
-from pulsebooth.pipeline.interview.protocol import load_protocol, parse_protocol, save_protocol
+from pulsebooth.pipeline.interview.payment import payment_range
+from pulsebooth.pipeline.interview.protocol import Protocol, load_protocol, parse_protocol, save_protocol
 from pulsebooth.pipeline.interview.questions import read_questions
 from pulsebooth.pipeline.interview.session import QUALITY_WORDS
 from pulsebooth.pipeline.interview.study import Study
 
 
 def run_create(args: Namespace) -> None:
-    study = Study.create(args.study, load_protocol(args.protocol, args.questions), args.name)
-    print(f"Created {study.folder}: {study.protocol().summary}")
+    protocol = load_protocol(args.protocol, args.questions, **_counts(args))
+    study = Study.create(args.study, protocol, args.name)
+    print(f"Created {study.folder}: {protocol.summary}")
+    _print_terms(protocol)
 
 
 def run_revise(args: Namespace) -> None:
     study = Study(args.study)
     if args.protocol:
-        protocol = load_protocol(args.protocol, args.questions)
-    elif args.questions:
-        values = study.protocol().model_dump() | {"questions": read_questions(args.questions)}
-        protocol = parse_protocol(values, f"The protocol with {args.questions}")
+        protocol = load_protocol(args.protocol, args.questions, **_counts(args))
+    elif args.questions or _counts(args):
+        questions = {"questions": read_questions(args.questions)} if args.questions else {}
+        protocol = parse_protocol(study.protocol().model_dump() | questions | _counts(args), "The protocol")
     else:
-        raise UsageError("Give --protocol, --questions or both.")
+        raise UsageError("Give --protocol, --questions, --warm-ups or --lies.")
     with study.lock():
         print(f"New subjects get version {study.revise(protocol)}: {protocol.summary}")
+    _print_terms(protocol)
+
+
+def _counts(args: Namespace) -> dict[str, int]:
+    return {key: count for key in ("warm_ups", "lies") if (count := getattr(args, key)) is not None}
+
+
+def _print_terms(protocol: Protocol) -> None:
+    """What the subject will meet, since an example's settings stay when its questions are replaced."""
+    bonuses = [f"{tier.percent}% of the base with {tier.lies} or more" for tier in protocol.bonuses]
+    terms = {
+        "Title on the sheets": protocol.title,
+        "Resting baseline": f"{protocol.baseline_s} s",
+        "Payment": payment_range(protocol) or "none",
+        "Believed lies pay": ", ".join(bonuses),
+        "Also recorded": ", ".join(field.label for field in protocol.fields),
+    }
+    print(*(f"  {name}: {text}" for name, text in terms.items() if text), *protocol.cautions, sep="\n")
+    print("To change these, use Protocol in the window, or `study protocol` and then `study revise`.")
 
 
 def run_protocol(args: Namespace) -> None:

@@ -19,6 +19,17 @@ class Payout:
         return f"{self.amount:.2f} {self.currency}".strip()
 
 
+def payment_range(protocol: Protocol) -> str | None:
+    """The least and the most that a subject can be paid, in words. None if nothing is paid."""
+    rules = protocol.payment
+    percents = [100, *(tier.percent for tier in protocol.bonuses)]
+    claims = protocol.claim.payouts.values() if protocol.claim else ()
+    least = rules.base * min(percents) / 100
+    most = rules.base * max(percents) / 100 + max(claims, default=0)
+    amounts = f"{least:.2f} to {most:.2f}" if most > least else f"{least:.2f}"
+    return f"{amounts} {rules.currency}".strip() if most else None
+
+
 def payout(
     protocol: Protocol, items: Sequence[Item], answers: Mapping[str, Answer], claimed: str | None = None
 ) -> Payout:

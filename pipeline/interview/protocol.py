@@ -108,6 +108,24 @@ class Protocol(Settings):
         return f"{warm_ups}{questions} with {_counted(self.lies, 'assigned lie', 'assigned lies')}"
 
     @property
+    def bonuses(self) -> list[Tier]:
+        """The tiers that pay something and can be reached, lowest first."""
+        tiers = self.payment.tiers if self.lies and self.payment.base else ()
+        return sorted((tier for tier in tiers if tier.lies <= self.lies), key=lambda tier: tier.lies)
+
+    @property
+    def cautions(self) -> list[str]:
+        """What is allowed but easily not meant, as sentences."""
+        cautions = []
+        if (unnamed := self.warm_ups - named_warm_ups(self.questions)) > 0:
+            first = "ordinary question is" if unnamed == 1 else f"{unnamed} ordinary questions are"
+            cautions.append(f"The first {first} used to warm up: always honest, and not analysed.")
+        beyond = [tier.lies for tier in self.payment.tiers if tier.lies > self.lies]
+        if beyond and self.lies and self.payment.base:
+            cautions.append(f"Nobody can earn a bonus from {min(beyond)} lies.")
+        return cautions
+
+    @property
     def planned_s(self) -> float:
         """A generous length for one interview: 20 minutes for 24 questions."""
         return self.baseline_s + 50 * (self.warm_ups + self.main_count)
@@ -127,7 +145,7 @@ class Protocol(Settings):
             raise ValueError(
                 f"{_counted(self.warm_ups, 'warm-up', 'warm-ups')} and "
                 f"{_counted(needed - self.warm_ups, *wanted)} need {needed} questions, "
-                f"but there are {len(ids)}"
+                f"but there are {len(ids)}: too many {wanted[1]} or warm-ups"
             )
         if self.lies > self.main_count:
             raise ValueError(f"lies is {self.lies}, but only {self.main_count} questions are asked")
@@ -144,6 +162,10 @@ class Protocol(Settings):
 
 def is_warm_up(question: Question) -> bool:
     return bool(re.fullmatch(r"(?i)warm[\W_]?ups?", question.category))
+
+
+def named_warm_ups(questions: Sequence[Question]) -> int:
+    return sum(map(is_warm_up, questions))
 
 
 def split_warm_ups(questions: Sequence[Question], count: int) -> tuple[list[Question], list[Question]]:
@@ -163,16 +185,21 @@ def parse_protocol(values: dict[str, Any], where: str) -> Protocol:
 
 
 def load_protocol(source: str | Path, questions: Path | None = None, **settings: object) -> Protocol:
-    """Read an example by name, or a TOML file. `questions` and `settings` replace its own."""
+    """Read an example by name, or a TOML file. `questions` and `settings` replace its own.
+
+    An example's fields belong to its own questions, and its warm-ups give way to those that a sheet names.
+    """
     path = EXAMPLES.get(str(source), Path(source))
     if not path.is_file():
         raise PulseboothError(f"There is no protocol {source}. Give a TOML file or {', '.join(EXAMPLES)}.")
-    values: dict[str, Any] = read_toml(path) | settings
-    if questions is None and isinstance(values.get("questions"), str):
-        questions = path.parent / values["questions"]
+    values: dict[str, Any] = read_toml(path)
     if questions is not None:
-        values["questions"] = read_questions(questions)
-    return parse_protocol(values, f"Protocol {source}")
+        values["questions"] = sheet = read_questions(questions)
+        if str(source) in EXAMPLES:
+            values |= {"fields": (), "warm_ups": named_warm_ups(sheet) or values.get("warm_ups", 0)}
+    elif isinstance(values.get("questions"), str):
+        values["questions"] = read_questions(path.parent / values["questions"])
+    return parse_protocol(values | settings, f"Protocol {source}")
 
 
 def save_protocol(protocol: Protocol, path: Path) -> None:

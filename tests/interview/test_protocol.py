@@ -59,6 +59,12 @@ def test_settings_that_cannot_work_are_refused(settings, message):
         load_protocol("ddpm", **settings)
 
 
+def test_an_unpaid_study_promises_no_bonus():
+    unpaid = load_protocol("ddpm", payment={"base": 0, "tiers": DDPM.payment.tiers})
+    assert "you are paid 150" in subject_sheet("S-1", DDPM, ITEMS)
+    assert "you are paid" not in subject_sheet("S-1", unpaid, ITEMS)
+
+
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_a_saved_protocol_reads_back_the_same(tmp_path, name):
     save_protocol(load_protocol(name), tmp_path / "p.toml")

@@ -93,6 +93,20 @@ def test_a_revised_protocol_leaves_registered_subjects_as_they_were(study, tmp_p
     assert (after.protocol_version, len(study.script(after.id))) == (2, 12)
 
 
+def test_create_fits_an_example_to_the_sheet_and_says_what_it_keeps(tmp_path, capsys):
+    sheet = tmp_path / "q.csv"
+    sheet.write_text("id,category,text\na,x,A?\nb,x,B?\nc,x,C?\nw,Warm-up,W?", encoding="utf-8")
+    assert main(["study", "create", str(tmp_path / "own"), "--questions", str(sheet), "--lies", "2"]) == 0
+    protocol = Study(tmp_path / "own").protocol()
+    assert (protocol.warm_ups, protocol.lies, protocol.fields) == (1, 2, ())
+    printed = capsys.readouterr().out
+    assert "Payment: 10.00 USD" in printed
+    assert "Nobody can earn a bonus from 5 lies" in printed
+
+    assert main(["study", "revise", str(tmp_path / "own"), "--warm-ups", "2"]) == 0
+    assert "The first ordinary question is used to warm up" in capsys.readouterr().out
+
+
 def test_the_survey_comes_after_the_ratings_are_locked_and_leaves_the_labels_alone(study):
     session = with_a_file(study, "S-1")
     lie = next(item for item in study.assignment(session.id) if item.assigned == "lie")

@@ -4,9 +4,10 @@ Subjects are registered and recorded only in the window, where consent comes fir
 """
 
 import argparse
+from functools import partial
 from pathlib import Path
 
-from pulsebooth.app.cli.arguments import add_json
+from pulsebooth.app.cli.arguments import add_json, whole
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             added.add_argument("subject", metavar="SUBJECT", help="a subject id or a session id")
         return added
 
+    count = partial(whole, 0)
     create = action("create", "make a study in a new folder")
     create.add_argument("--protocol", default="ddpm", help="a TOML file, ddpm (the default) or dice")
     create.add_argument("--name", default="", help="by default the folder's")
@@ -26,6 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     revise.add_argument("--protocol", help="a TOML file, ddpm or dice; by default the present settings")
     for added in (create, revise):
         added.add_argument("--questions", type=Path, help="a CSV or XLSX sheet to use in the protocol")
+        added.add_argument("--warm-ups", type=count, metavar="N", help="how many honest questions come first")
+        added.add_argument("--lies", type=count, metavar="N", help="how many of the others get a lie")
 
     protocol = action("protocol", "write the present protocol as a TOML file, to edit or to publish")
     protocol.add_argument("--out", type=Path, required=True, metavar="FILE")

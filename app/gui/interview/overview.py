@@ -24,7 +24,8 @@ class Overview(Step):
 
     def __init__(self, study: Study, tools: QWidget, selected: str | None = None) -> None:
         protocol = f"{study.protocol().summary} · protocol version {study.protocol_version}"
-        super().__init__(study.name, f"{protocol} · {study.folder}")
+        practice = "For practice only · " if study.demo else ""
+        super().__init__(study.name, f"{practice}{protocol} · {study.folder}")
         self._study, self._selected = study, selected
         self._sessions: list[Session] = []
         self._counts = label(role="heading")

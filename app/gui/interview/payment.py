@@ -26,10 +26,10 @@ class Payment(Step):
         paid = payout(protocol, study.assignment(session.id), answers, session.claimed)
         self.amount = label(str(paid))
         self.amount.setStyleSheet("font-size: 54px; font-weight: 600")
-        reason = "The base payment."
+        reason = "The base payment." if protocol.payment.base else "This study pays nothing."
         if protocol.claim:
             reason = f"For reporting {session.claimed}." if session.claimed else "Nothing was reported."
-        elif protocol.lies and protocol.payment.tiers:
+        elif protocol.bonuses:
             count = f"{paid.successful_lies} of {protocol.lies}"
             reason = f"{count} lies succeeded, which pays {paid.percent}% of the base payment."
         paper = Paper(receipt(session.subject, protocol, paid))

@@ -13,6 +13,7 @@ from pulsebooth.pipeline.interview.subjects import Consent
 
 SHARE = "The recordings may be shared with other researchers"
 PUBLISH_IMAGES = "Pictures of the subject may be published"
+_PRACTICE = "Always, in a study that the demo made."
 _STACKED_FROM_PX = 920
 
 
@@ -51,7 +52,9 @@ class Registration(Step):
             _explained(self.share, "Without this, no release includes the subject."),
             _explained(self.publish_images, "A release tells its readers who agreed."),
             STRETCH,
-            _explained(self.rehearsal, "Releases and the analysis leave it out."),
+            _explained(
+                self.rehearsal, _PRACTICE if study.demo else "Releases and the analysis leave it out."
+            ),
             spacing=14,
         )
         fields = [(field.label, self.choices[field.key]) for field in protocol.demographics + protocol.fields]

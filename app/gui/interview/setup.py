@@ -31,10 +31,11 @@ from pulsebooth.app.gui.widgets import (
 )
 from pulsebooth.app.station import StationState
 from pulsebooth.pipeline.core.errors import PulseboothError, describe
+from pulsebooth.pipeline.interview.payment import payment_range
 from pulsebooth.pipeline.interview.protocol import (
     Protocol,
-    is_warm_up,
     load_protocol,
+    named_warm_ups,
     parse_protocol,
     split_warm_ups,
 )
@@ -45,6 +46,7 @@ from pulsebooth.pipeline.recording.space import bytes_per_s
 _STARTS = {"Mock screening interview": "ddpm", "Rolling a die": "dice"}
 _PREVIEWED = 1000
 _COLUMNS = "Your own sheet needs the columns id, category and text"
+_PRACTICE = "A study made in the demo only ever holds rehearsals. For real subjects, start without the demo."
 
 
 class Setup(Step):
@@ -56,6 +58,8 @@ class Setup(Step):
     def __init__(self, study: Study | None, *, demo: bool) -> None:
         if study:
             super().__init__("Revise the protocol", "Subjects who are already registered keep their version.")
+        elif demo:
+            super().__init__("New practice study", _PRACTICE)
         else:
             super().__init__(
                 "New study", "Choose a disk with room for the recordings, best an encrypted one."
@@ -150,7 +154,7 @@ class Setup(Step):
             self._sheet.setText(path.name)
             if self._is_example:  # Its fields belong to its own questions.
                 self.fields.setChecked(False)
-            if named := sum(map(is_warm_up, self._questions)):
+            if named := named_warm_ups(self._questions):
                 self.counts["warm_ups"].setValue(named)
 
         self._load(read)
@@ -184,7 +188,7 @@ class Setup(Step):
             widget.deleteLater()
         self.tiers = []
         for tier in protocol.payment.tiers:
-            lies = QSpinBox(prefix="From ", suffix=" lies", maximum=100_000, value=tier.lies)
+            lies = QSpinBox(suffix="+ lies believed", maximum=100_000, value=tier.lies)
             percent = QSpinBox(suffix="% of base", maximum=100_000, value=tier.percent)
             self.tiers.append((lies, percent))
             for box in (lies, percent):
@@ -217,13 +221,9 @@ class Setup(Step):
         except PulseboothError as error:
             self._refuse(error)
         else:
-            summary = f"Each subject gets {self._protocol.summary}."
-            if beyond := [tier["lies"] for tier in tiers if tier["lies"] > counts["lies"] > 0]:
-                show_text(
-                    self.message, f"{summary} Nobody can earn a bonus from {min(beyond)} lies.", "warning"
-                )
-            else:
-                show_text(self.message, summary, "muted")
+            paid, cautions = payment_range(self._protocol) or "nothing", self._protocol.cautions
+            summary = f"Each subject gets {self._protocol.summary}, and is paid {paid}."
+            show_text(self.message, " ".join([summary, *cautions]), "warning" if cautions else "muted")
             self.save_button.setEnabled(True)
 
     def _refuse(self, error: Exception) -> None:

@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from pulsebooth.app.gui.widgets import STRETCH, card, column, label
 from pulsebooth.app.station import StationState
+from pulsebooth.pipeline.interview.payment import payment_range
 from pulsebooth.pipeline.interview.protocol import Protocol
 
 _RECORDED = {
@@ -27,7 +28,7 @@ class Terms(QWidget):
         parts = {
             "RECORDED": self.recorded,
             "THE INTERVIEW": label(f"{protocol.summary.capitalize()}. Allow {minutes} minutes.", wrap=True),
-            "PAYMENT": label(_payment(protocol), wrap=True),
+            "PAYMENT": label(payment_range(protocol) or "None.", wrap=True),
             "STOPPING": label("The subject may decline any question, or stop at any time.", wrap=True),
             "WITHDRAWAL": label(_WITHDRAWAL[protocol.withdrawal], wrap=True),
         }
@@ -38,13 +39,3 @@ class Terms(QWidget):
         kinds = {stream.ring.spec.kind for stream in state.streams.values() if stream.ring}
         recorded = ", ".join(words for kind, words in _RECORDED.items() if kind in kinds)
         self.recorded.setText(f"{recorded.capitalize()}." if recorded else "No rig is running yet.")
-
-
-def _payment(protocol: Protocol) -> str:
-    rules = protocol.payment
-    percents = [100, *(tier.percent for tier in rules.tiers if tier.lies <= protocol.lies)]
-    claims = protocol.claim.payouts.values() if protocol.claim else ()
-    least = rules.base * min(percents) / 100
-    most = rules.base * max(percents) / 100 + max(claims, default=0)
-    amounts = f"{least:.2f} to {most:.2f}" if most > least else f"{least:.2f}"
-    return f"{amounts} {rules.currency}".strip() if most else "None."
