@@ -21,14 +21,14 @@ class JobButton(QPushButton):
     ) -> None:
         super().__init__(text, parent)
         self._text, self._begin, self._done = text, begin, done
-        self._out: Path | None = None
+        self.out: Path | None = None
         self.job = Job(self)
         self.job.progress.connect(lambda share: self.setText(f"Stop at {share:.0%}"))
         self.job.finished.connect(self._finish)
         self.clicked.connect(self._press)
 
     def start(self, *arguments: object, out: Path | None = None) -> None:
-        self._out = out
+        self.out = out
         self.job.start(*arguments, *([f"--out={out}"] if out else []))
         self.setText("Stop")
 
@@ -44,9 +44,9 @@ class JobButton(QPushButton):
         if result.ok:
             self._done(result.output)
             return
-        if self._out:
+        if self.out:
             from pulsebooth.pipeline.export.outputs import clear_partial
 
-            clear_partial(self._out)
+            clear_partial(self.out)
         if not result.cancelled:
             tell(self, result.error)

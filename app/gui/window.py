@@ -100,6 +100,8 @@ class MainWindow(QWidget):
     def show_page(self, title: str) -> None:
         self._stack.setCurrentWidget(self.page(title))
         self._tabs[title].setChecked(True)
+        if self.focusWidget() in self._tabs.values():  # A tab that kept the focus would look chosen too.
+            self._tabs[title].setFocus()
         self.poll()
 
     def pin_page(self, title: str | None) -> None:

@@ -1,14 +1,11 @@
 """The study page's other work, with an engine that runs no rig."""
 
-import json
-
 import pytest
 from PySide6.QtPrintSupport import QPrinter
 from PySide6.QtWidgets import QLabel, QMessageBox
 
 from pulsebooth.app.engine.engine import Engine
 from pulsebooth.app.gui.interview.dialogs import ConsentChange, Correction, Outcome, Withdrawal
-from pulsebooth.app.gui.jobs import JobResult
 from pulsebooth.pipeline.interview.copies import copies, record_copy
 from pulsebooth.pipeline.interview.protocol import load_protocol
 from pulsebooth.pipeline.interview.study import Study
@@ -128,11 +125,11 @@ def test_an_id_and_a_consent_are_corrected_and_a_subject_erased_from_the_overvie
     click(dialog.share, dialog.apply_button)
     assert study.session("S-22").consent == Consent(True, True, False, "1")
 
-    study.derived.mkdir(exist_ok=True)
-    (report := study.derived / "report.html").touch()
+    (study.derived / "analysis").mkdir(parents=True)
+    (study.derived / "analysis/report.html").touch()  # as from an earlier day, or the command
+    operator.window.poll()
     analysis = operator.page.analysis
-    analysis._finish(JobResult(True, json.dumps({"report": str(report)}), "", False))
-    assert analysis.status.text() == "The report is ready"
+    assert analysis.open_button.isVisible()
     click(overview.details.withdraw_button)
     dialog = overview.findChild(Withdrawal)
     click(dialog.apply_button)

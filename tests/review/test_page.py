@@ -12,7 +12,8 @@ from pulsebooth.app.gui.interview.release import ReleaseButton
 from pulsebooth.app.gui.review.page import ReviewPage
 from pulsebooth.pipeline.core.files import home
 from pulsebooth.pipeline.derive.voice.turns import known_turns, take_turns
-from pulsebooth.pipeline.interview.study import find_session
+from pulsebooth.pipeline.interview.protocol import load_protocol
+from pulsebooth.pipeline.interview.study import Study, find_session
 from pulsebooth.pipeline.recording.take import open_take
 from tests.interview.operating import choosing
 from tests.recording.takes import simulated, write_take
@@ -80,6 +81,13 @@ def test_a_gap_is_shown_in_place_of_a_stale_frame_and_a_step_leaves_it(qtbot, pa
     assert "3 gaps" in page.facts.text()
     qtbot.keyClick(view, Qt.Key.Key_Right)
     assert rows_shown(qtbot, view)["rgb"] == view.take.stream("rgb").gaps[0].row
+
+
+def test_another_study_closes_the_take_of_the_earlier_one(page, interview, tmp_path):
+    page.refresh(state(find_session(interview)[0].folder))
+    assert page.takes.count() == 1
+    page.refresh(state(Study.create(tmp_path / "other", load_protocol("demo")).folder))
+    assert (page.view, page.takes.count()) == (None, 0)
 
 
 def test_the_arrow_keys_jump_by_question(qtbot, page):
@@ -182,7 +190,7 @@ def test_the_buttons_export_and_release(qtbot, page, interview, tmp_path, monkey
     page.findChild(QMenu).actions()[1].trigger()
     release.click()
 
-    assert message(qtbot, page).endswith(".xdf")
+    assert message(qtbot, page).endswith("-take-01-xdf")
     assert len(list(tmp_path.glob("*-take-01-xdf/*.xdf"))) == 1
     assert "Released 1" in message(qtbot, release)
     assert (tmp_path / "release-1/participants.tsv").exists()

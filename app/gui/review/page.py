@@ -1,5 +1,6 @@
 """The page: choosing a take, and what can be done with it as a whole."""
 
+import json
 from functools import partial
 from pathlib import Path
 
@@ -60,9 +61,7 @@ class ReviewPage(QWidget):
             lambda: self.report_button.start("report", self._take.path),
             lambda report: browse(self, Path(report)),
         )
-        self.export_button = JobButton(
-            "Export…", self._ask_format, lambda files: tell(self, f"Exported:\n{files}")
-        )
+        self.export_button = JobButton("Export…", self._ask_format, self._tell_exported)
         self.reviewed_button = button("", self._mark_reviewed, "primary")
         self._actions = self.sync_button, self.report_button, self.export_button, self.reviewed_button
         self._bar = QWidget()
@@ -100,11 +99,14 @@ class ReviewPage(QWidget):
         latest = state.take.path.resolve() if state.take and state.take.phase == "done" else None
         first, self._rig_tests = self._rig_tests is None, state.rig_tests
         erased = self.view is not None and not self.view.take.path.exists()
-        if erased:
+        study = state.interview.study
+        # A take of the earlier study would keep that study's sessions in the list.
+        left = self.view and study and study != self._offered[0] and study not in self.view.take.path.parents
+        if erased or (left and not first):
             self.close_take()
-        changed = (state.interview.study, latest) != self._offered or state.recording != self._recording
+        changed = (study, latest) != self._offered or state.recording != self._recording
         if first or erased or changed:
-            self._offered, self._recording = (state.interview.study, latest), state.recording
+            self._offered, self._recording = (study, latest), state.recording
             self._show()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -194,7 +196,13 @@ class ReviewPage(QWidget):
             out = folder / "-".join(filter(None, parts))
             force = ["--force"] if out.exists() else []
             if not force or confirm(self, f"{out} holds an earlier export. Replace its files?", "Replace"):
-                self.export_button.start("export", self._take.path, "--format", form, *force, out=out)
+                self.export_button.start(
+                    "export", self._take.path, f"--format={form}", "--json", *force, out=out
+                )
+
+    def _tell_exported(self, output: str) -> None:
+        notes = json.loads(output)["notes"]
+        tell(self, "\n\n".join([f"Exported to {self.export_button.out}", *notes]))
 
 
 def _facts(take: Take) -> tuple[str, str | None]:
