@@ -102,6 +102,7 @@ def run_correct(args: Namespace) -> None:
     study = Study(args.study)
     with study.lock():
         study.correct_subject(study.session(args.subject).id, args.to, args.reason)
+    print(f"{args.subject} is now {study.session(args.to).subject}.")
 
 
 def run_withdraw(args: Namespace) -> None:

@@ -4,7 +4,7 @@ import importlib
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Protocol, cast
 
-from PySide6.QtCore import QEvent, QTimer, Signal
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QButtonGroup, QFrame, QPushButton, QStackedWidget, QWidget
 
@@ -100,8 +100,8 @@ class MainWindow(QWidget):
     def show_page(self, title: str) -> None:
         self._stack.setCurrentWidget(self.page(title))
         self._tabs[title].setChecked(True)
-        if self.focusWidget() in self._tabs.values():  # A tab that kept the focus would look chosen too.
-            self._tabs[title].setFocus()
+        for tab in self._tabs.values():  # Stray focus on another tab would make it look chosen too.
+            tab.setFocusPolicy(Qt.FocusPolicy.StrongFocus if tab.isChecked() else Qt.FocusPolicy.ClickFocus)
         self.poll()
 
     def pin_page(self, title: str | None) -> None:
@@ -148,6 +148,7 @@ class MainWindow(QWidget):
     def _tab(self, title: str) -> QPushButton:
         tab = button(title, lambda: self.show_page(title), "tab")
         tab.setCheckable(True)
+        tab.setAutoExclusive(True)  # so that the arrow keys reach the others
         return tab
 
     def _dismiss_notice(self) -> None:

@@ -222,7 +222,7 @@ class Setup(Step):
             self._refuse(error)
         else:
             paid, cautions = payment_range(self._protocol) or "nothing", self._protocol.cautions
-            summary = f"Each subject gets {self._protocol.summary}, and is paid {paid}."
+            summary = f"Each subject gets {self._protocol.summary}.\nThey are paid {paid}."
             show_text(self.message, " ".join([summary, *cautions]), "warning" if cautions else "muted")
             self.save_button.setEnabled(True)
 
