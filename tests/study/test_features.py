@@ -35,7 +35,7 @@ def test_a_take_gives_every_modality_for_each_frame_and_says_what_made_it(take):
     stored = pq.read_table(take.derived / "features.parquet")
     assert len(stored) == len(take.stream("rgb"))
     assert b"not FACS" in stored.field("au12_proxy").metadata[b"made_by"]
-    assert stored["pulse_bpm"].null_count > 0
+    assert stored["pulse_bpm"].null_count == 0  # even at the ends, which no window is centred on
 
     methods = take_pulse_methods(take).series
     assert {"oximeter", "default", "pos", "chrom", "poh10", "poh11"} <= set(methods)
@@ -51,6 +51,7 @@ def test_a_file_put_in_a_takes_imports_adds_its_emotions(take):
         features = take_features(take)
         np.testing.assert_array_equal(features.series["emotion_happiness"][:4], [0.5, np.nan, 0.5, np.nan])
         assert features.made_by["emotion_happiness"] == "py-feat"
+        assert pq.read_table(take.derived / "features.parquet")["emotion_happiness"].null_count > 0
         write_csv(imported, ["frame", "FaceScore", "Happy"], [(900, 1, 0.5)])
         with pytest.raises(PulseboothError, match="901 frames"):
             take_features(take)

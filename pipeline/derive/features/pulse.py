@@ -22,7 +22,9 @@ def pulse_by_frame(track: FaceTrack) -> tuple[dict[str, Array], str]:
     """The series, and what made it."""
     hr_bpm = np.full(len(track.t_s), np.nan)
     with suppress(PulseboothError):  # A video too slow for a pulse still has its other features.
-        hr_bpm = track_heart_rate(track, window_s=ANSWER_WINDOW_S).at(track.t_s)
+        rates = track_heart_rate(track, window_s=ANSWER_WINDOW_S)
+        if len(rates.t_s):  # The first and last windows speak for the ends, where a last answer often lies.
+            hr_bpm = rates.at(track.t_s.clip(rates.t_s[0], rates.t_s[-1]))
     return {"pulse_bpm": hr_bpm}, f"Pulsebooth's default pulse method, over {ANSWER_WINDOW_S:g} s"
 
 
