@@ -129,6 +129,14 @@ def test_keyframes_are_no_pulse_but_a_pulse_at_their_pace_is(live):
     assert heart_rate(T_S, face, live=live).hr_bpm[5:] == pytest.approx(60, abs=0.5)
 
 
+def test_keyframes_that_tint_a_moving_face_are_no_pulse():
+    shading = np.random.default_rng(3).normal(1, 0.03, (len(T_S), 4, 1))
+    beat = (1 + 0.003 * np.outer(2 * T_S % 1, [1, 0, 1]))[:, None]
+    skin = regions(83, size=0.001, noise=0.0005) * shading * beat
+    assert heart_rate(T_S, skin).hr_bpm == pytest.approx(120, abs=1)
+    assert heart_rate(T_S, without_keyframe_beat(T_S, skin, T_S[::15])).hr_bpm == pytest.approx(83, abs=1)
+
+
 def test_later_frames_do_not_change_what_is_taken_out_live():
     skin = regions(60) * (1 + 0.003 * (T_S % 1))[:, None, None]
     whole, start = (without_keyframe_beat(T_S[:n], skin[:n], T_S[:n:30], live=True) for n in (None, 500))

@@ -6,12 +6,15 @@ import numpy as np
 
 from pulsebooth.pipeline.signals.pulse.rates import MAX_BPM
 from pulsebooth.pipeline.signals.pulse.sampling import Floats
+from pulsebooth.pipeline.signals.pulse.segments import POS_PLANE
 from pulsebooth.pipeline.signals.pulse.spectra import Spectra
 
 _LONGEST_S = 4.0
 """Rarer keyframes are single jumps, which do not look like a pulse."""
 _FEWEST = 5
 _HIGHEST_HZ = 15
+_AXES = np.vstack([(0, 1, 0), POS_PLANE])
+"""Brightness and colour, as the pulse is sought. Motion can drown a beat in one that is plain in another."""
 
 
 def without_keyframe_beat(t_s: Floats, skin: Floats, keyframes_s: Floats, *, live: bool = False) -> Floats:
@@ -34,7 +37,8 @@ def without_keyframe_beat(t_s: Floats, skin: Floats, keyframes_s: Floats, *, liv
     marks_s = np.append(keyframes_s, keyframes_s[-1] + period_s)
     turns = np.interp(t_s, marks_s, np.arange(len(marks_s)))
     logs = np.log(np.where(skin > 0, skin, np.nan))
-    change = np.diff(logs, axis=0, prepend=logs[:1])
+    axes = _AXES if skin.shape[-1] == len(_AXES) else np.eye(skin.shape[-1])
+    change = np.diff(logs, axis=0, prepend=logs[:1]) @ axes.T
     seen = np.isfinite(change)
     change[~seen] = 0
     # Half-way between the harmonics there is only noise, which shows how much of their power is noise too.
@@ -48,10 +52,11 @@ def without_keyframe_beat(t_s: Floats, skin: Floats, keyframes_s: Floats, *, liv
 
     def pattern(sums: Spectra, count: Floats) -> Spectra:
         lines = 2 * sums / np.maximum(count, 1)
-        power = (np.abs(lines[..., lines.shape[-1] // 2]) ** 2).mean(axis=-1)
+        # The regions share the beat, and their motion largely cancels.
+        power = np.abs(2 * sums.sum(axis=1) / np.maximum(count.sum(axis=0), 1)) ** 2
         own, between = np.split(power, [len(orders)])
-        ours = (probes % 1 == 0) & (power < 4 * np.mean(own[high] - between))
-        return np.asarray(lines * ours[:, None, None])
+        ours = (probes % 1 == 0)[:, None] & (power < 4 * np.mean(own[high] - between, axis=0))
+        return np.asarray(lines * ours[:, None])
 
     sums, count = np.zeros((len(probes), *skin.shape[1:]), complex), np.zeros(skin.shape[1:])
     beat = np.empty_like(change)
@@ -64,4 +69,4 @@ def without_keyframe_beat(t_s: Floats, skin: Floats, keyframes_s: Floats, *, liv
         whole = pattern(sums, count)
         for group in groups:
             beat[group] = np.tensordot(waves(group), whole, 1).real
-    return np.asarray(skin * np.exp(-np.cumsum(beat, axis=0)))
+    return np.asarray(skin * np.exp(-np.cumsum(beat, axis=0) @ np.linalg.inv(axes).T))
