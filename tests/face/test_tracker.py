@@ -104,6 +104,14 @@ def test_the_subject_is_kept_when_a_larger_face_enters_and_stays(portrait):
     assert tracker.track(both, "RGB8", 3.0)["box"][0] > 320
 
 
+def test_a_subject_who_comes_back_takes_over_from_a_visitor(portrait):
+    subject, visitor = moved(portrait, -150), moved(portrait, 160)
+    alone = np.hstack([np.zeros_like(subject[:, :320]), visitor[:, 320:]])
+    both = np.hstack([subject[:, :320], visitor[:, 320:]])
+    faces = track([subject] * 2 + [0 * subject] * 2 + [alone] * 3 + [both] * 8, rate_hz=4)
+    assert centres(faces)[-3:, 0] == pytest.approx(centres(faces)[0, 0], abs=5)
+
+
 def test_without_a_face_everything_is_unknown(portrait):
     empty = to_rgb(camera(face=False, **SMALL).sample(0), "BayerRG8")
     gone = [moved(portrait, 700), empty, 0 * empty, empty[:4, :4], empty[:30]]

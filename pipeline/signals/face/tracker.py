@@ -167,7 +167,11 @@ class FaceTracker:
             return
         self._detector_s = self._t_s
         overview = self._networks.overview(frame)
-        if searching and (found := self._room.find_subject(overview, self._t_s)):
+        found = (
+            self._room.find_subject(overview, self._t_s) if searching else self._room.back_in_seat(overview)
+        )
+        if found:
+            self._steady = None
             self._correct(frame, found, None)
             self._skin, self._eyes = Skin(self._whole_face), Eyes(self._networks)
         if self._steady is not None:
