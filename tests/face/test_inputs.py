@@ -126,6 +126,17 @@ def test_openface_blinks_failures_and_second_faces_give_no_saccades(tmp_path, ca
     assert len(run(table, tmp_path / "out.csv", capsys, "--method", "ddpm", "--force")[1]) == 3
 
 
+@pytest.mark.parametrize(("decimals", "ahead_deg"), [(2, 20), (3, 0)])
+def test_repeated_times_and_angles_up_to_360_give_whole_saccades(tmp_path, capsys, decimals, ahead_deg):
+    t_s = np.arange(500) / 250
+    yaw_deg = (ahead_deg + np.interp(t_s, (1, 1.04), (-5, 5))) % 360
+    lines = (f"{t:.{decimals}f},{yaw},0" for t, yaw in zip(t_s, yaw_deg, strict=True))
+    (table := tmp_path / "gaze.csv").write_text(
+        "\n".join(["t_s,yaw_deg,pitch_deg", *lines]), encoding="utf-8"
+    )
+    assert run(table, tmp_path / "out.csv", capsys)[1][:, 2] == pytest.approx([10], abs=1)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -134,6 +145,8 @@ def test_openface_blinks_failures_and_second_faces_give_no_saccades(tmp_path, ca
         ("t_s,yaw_deg,pitch_deg\n0,0,0\n,0,0", "row 3, column t_s: the time is missing"),
         ("t_s,yaw_deg,pitch_deg\n0,0,0\n0.02,0,0\n0.01,0,0", "row 4, column t_s: time goes back"),
         ("t_s,yaw_deg,pitch_deg\n0,0,0\n11,0,0\n22,0,0", "is in seconds"),
+        ("t_s,yaw_deg,pitch_deg\n0,1,\n0.02,2,", "column pitch_deg is empty"),
+        ("t_s,yaw_deg,pitch_deg\n0,0,0\n0.02,-999,-999", "row 3, column yaw_deg: -999 is no angle"),
     ],
 )
 def test_a_bad_table_is_refused_with_its_cause(tmp_path, capsys, text, cause):

@@ -34,6 +34,20 @@ def test_saccades_are_measured_at_any_frame_rate(rate_hz):
         assert found["peak_deg_s"] == pytest.approx([s.peak_deg_s for s in SCRIPT], rel=0.15)
 
 
+@pytest.mark.parametrize(("rate_hz", "repeats"), [(30, 2), (60, 2), (60, 8)])
+def test_repeated_frames_do_not_cut_a_saccade_in_two(rate_hz, repeats):
+    yaw, pitch = scripted(rate_hz)[1:].repeat(repeats, axis=1)
+    found = find_saccades(np.arange(len(yaw)) / rate_hz / repeats, yaw, pitch)
+    assert found["amplitude_deg"] == pytest.approx([s.amplitude_deg for s in SCRIPT], rel=0.15)
+
+
+def test_dropouts_that_are_mended_count_as_valid_time():
+    t_s, yaw, pitch = scripted(90)
+    yaw[5::10] = pitch[5::10] = np.nan
+    events = events_in(GazeTrace(t_s, yaw, pitch, t_s * np.nan))
+    assert events.saccade_rate_per_s() == pytest.approx(3 / 4, abs=0.01)
+
+
 def test_the_papers_rule_is_fifty_degrees_a_second_after_a_three_frame_mean():
     t_s = np.arange(30) / 90
     step = (t_s > 0.15).astype(float)

@@ -14,7 +14,7 @@ from pulsebooth.pipeline.derive.gaze.imported import GazeTrace, read_gaze
 from pulsebooth.pipeline.recording.take import Take, open_take
 from pulsebooth.pipeline.signals.gaze.blinks import find_blinks, lids_down
 from pulsebooth.pipeline.signals.gaze.rates import rate_per_s, valid_time_s
-from pulsebooth.pipeline.signals.gaze.saccades import Method, find_saccades
+from pulsebooth.pipeline.signals.gaze.saccades import Method, search_gaze
 from pulsebooth.pipeline.signals.gaze.steps import CAMERA, EYE_TRACKER, Limits
 
 
@@ -24,13 +24,14 @@ class EyeEvents(GazeTrace):
 
     saccades: Array  # SACCADE records
     blinks: Array  # BLINK records
+    searched: Array  # the gaze as the method saw it, NaN where it counts as lost
 
     @property
     def valid_s(self) -> float:
-        return valid_time_s(self.t_s, self.yaw_deg)
+        return valid_time_s(self.t_s, self.searched)
 
     def saccade_rate_per_s(self, start_s: float = -math.inf, stop_s: float = math.inf) -> float:
-        return rate_per_s(self.saccades["onset_s"], self.t_s, self.yaw_deg, start_s, stop_s)
+        return rate_per_s(self.saccades["onset_s"], self.t_s, self.searched, start_s, stop_s)
 
     def blink_rate_per_min(self, start_s: float = -math.inf, stop_s: float = math.inf) -> float:
         return 60 * rate_per_s(self.blinks["onset_s"], self.t_s, self.eye_open, start_s, stop_s)
@@ -55,6 +56,6 @@ def events_in(trace: GazeTrace, method: Method = "adaptive", limits: Limits = CA
     yaw_deg, pitch_deg = trace.yaw_deg, trace.pitch_deg
     if method != "ddpm":  # The paper's rule knows nothing of blinks.
         yaw_deg, pitch_deg = np.where(lids_down(trace.t_s, trace.eye_open), np.nan, [yaw_deg, pitch_deg])
-    saccades = find_saccades(trace.t_s, yaw_deg, pitch_deg, method, limits)
+    saccades, searched = search_gaze(trace.t_s, yaw_deg, pitch_deg, method, limits)
     blinks = find_blinks(trace.t_s, trace.eye_open)
-    return EyeEvents(trace.t_s, yaw_deg, pitch_deg, trace.eye_open, saccades, blinks)
+    return EyeEvents(trace.t_s, yaw_deg, pitch_deg, trace.eye_open, saccades, blinks, searched)

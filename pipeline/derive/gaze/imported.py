@@ -15,6 +15,7 @@ _OPENFACE = ("timestamp", "gaze_angle_x", "gaze_angle_y")
 _OPENFACE_EXTRAS = ("face_id", *TRACKING, "au45_r", "au45_c")
 _SHUT_INTENSITY = 2.2  # of action unit 45, the blink; the lids start to drag the gaze at about 1
 _MIN_RATE_HZ, _MAX_RATE_HZ = 7, 5000
+_TURN_DEG = 360
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,10 +32,25 @@ def read_gaze(path: Path) -> GazeTrace:
         raise PulseboothError(f"{path} has a header but no samples. Check that it was saved whole.")
     if not sheet.columns.keys() >= set(_PLAIN):
         return _openface(sheet)
-    t_s = _times_s(sheet, "t_s", np.arange(len(sheet)))
-    yaw_deg, pitch_deg = sheet.numbers("yaw_deg"), sheet.numbers("pitch_deg")
-    lost = np.where(np.isnan(yaw_deg + pitch_deg), np.nan, 0)
-    return GazeTrace(t_s, yaw_deg + lost, pitch_deg + lost, np.full(len(t_s), np.nan))
+    angles_deg = np.array([_unwrapped_deg(sheet, column) for column in _PLAIN[1:]])
+    if (empty := np.isnan(angles_deg).all(axis=1)).sum() == 1:
+        raise PulseboothError(
+            f"{path}: column {_PLAIN[1 + empty.argmax()]} is empty. Fill it with 0 if it was not measured."
+        )
+    angles_deg[:, np.isnan(angles_deg).any(axis=0)] = np.nan
+    return _trace(sheet, "t_s", np.arange(len(sheet)), np.vstack([angles_deg, np.full(len(sheet), np.nan)]))
+
+
+def _unwrapped_deg(sheet: Sheet, column: str) -> Array:
+    """Without the jump of a whole turn that angles from 0 to 360 make straight ahead."""
+    degrees = sheet.numbers(column)
+    if (beyond := np.abs(degrees) > _TURN_DEG).any():
+        row = int(beyond.argmax())
+        fault = f"{degrees[row]:g} is no angle. Give degrees, not pixels, and leave a lost sample empty."
+        raise sheet.error(row, column, fault)
+    known = np.isfinite(degrees)
+    degrees[known] = np.unwrap(degrees[known], period=_TURN_DEG)
+    return degrees
 
 
 def _openface(sheet: Sheet) -> GazeTrace:
@@ -46,10 +62,11 @@ def _openface(sheet: Sheet) -> GazeTrace:
     rows = np.flatnonzero(face_ids == ids[counts.argmax()])  # Of several faces, the one seen for longest.
     shut = column("au45_r", 0) / _SHUT_INTENSITY if "au45_r" in sheet.columns else column("au45_c", np.nan)
     values = [angle_deg(sheet, "gaze_angle_x"), angle_deg(sheet, "gaze_angle_y"), 1 - shut.clip(0, 1)]
-    return GazeTrace(_times_s(sheet, "timestamp", rows), *np.where(tracked(sheet), values, np.nan)[:, rows])
+    return _trace(sheet, "timestamp", rows, np.where(tracked(sheet), values, np.nan))
 
 
-def _times_s(sheet: Sheet, column: str, rows: Array) -> Array:
+def _trace(sheet: Sheet, column: str, rows: Array, values: Array) -> GazeTrace:
+    """Those rows of the three `values`, at the times in `column`. Rows with the same time give their mean."""
     t_s = sheet.numbers(column)[rows]
     for faults, text in (
         (np.isnan(t_s), "the time is missing. Fill it in, or remove the row."),
@@ -60,9 +77,15 @@ def _times_s(sheet: Sheet, column: str, rows: Array) -> Array:
     ):
         if faults.any():
             raise sheet.error(int(rows[faults.argmax()]), column, text)
-    if len(t_s) > 1 and not 1 / _MAX_RATE_HZ <= (interval_s := np.median(np.diff(t_s))) <= 1 / _MIN_RATE_HZ:
+    t_s, firsts = np.unique(t_s, return_index=True)
+    interval_s = np.median(np.diff(t_s)) if len(t_s) > 1 else 0
+    if len(rows) > 1 and not 1 / _MAX_RATE_HZ <= interval_s <= 1 / _MIN_RATE_HZ:
         raise PulseboothError(
             f"The samples of {sheet.path} are {interval_s:g} s apart, and saccades need {_MIN_RATE_HZ} to "
             f"{_MAX_RATE_HZ} a second. Check that {column} is in seconds and has enough decimals."
         )
-    return t_s
+    sums, counts = (
+        np.add.reduceat(part[:, rows], firsts, axis=1)
+        for part in (np.nan_to_num(values), np.isfinite(values))
+    )
+    return GazeTrace(t_s, *sums / np.where(counts, counts, np.nan))

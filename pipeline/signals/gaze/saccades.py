@@ -23,15 +23,22 @@ def find_saccades(
     limits: Limits = EYE_TRACKER,
 ) -> Array:
     """SACCADE records in order. Times must rise; gaze is NaN where it was lost, blinks included."""
+    return search_gaze(t_s, yaw_deg, pitch_deg, method, limits)[0]
+
+
+def search_gaze(
+    t_s: Array, yaw_deg: Array, pitch_deg: Array, method: Method, limits: Limits
+) -> tuple[Array, Array]:
+    """The saccades, and the gaze in which they were sought: yaw + i pitch, NaN where it counts as lost."""
     gaze = np.asarray(yaw_deg, float) + 1j * np.asarray(pitch_deg, float)
     if not (valid := valid_steps(t_s, gaze)).any():
-        return np.empty(0, SACCADE)
+        return np.empty(0, SACCADE), gaze
     if method == "ddpm":
-        return np.array(_ddpm(t_s, gaze), SACCADE)
+        return np.array(_ddpm(t_s, gaze), SACCADE), gaze
     interval_s = float(np.median(np.diff(t_s)[valid]))
     gaze = without_artefacts(t_s, gaze, interval_s)
     search = StepSearch(t_s, gaze, interval_s, limits)
-    return np.array([_record(t_s, gaze, search.speeds, *span) for span in search.spans()], SACCADE)
+    return np.array([_record(t_s, gaze, search.speeds, *span) for span in search.spans()], SACCADE), gaze
 
 
 def _record(t_s: Array, gaze: Array, speeds: Array, first: int, last: int) -> tuple[float, ...]:
