@@ -26,7 +26,7 @@ class StreamConfig:
         source: Source = load_driver(self.driver).make_source(self.options, context)
         return source
 
-    def adjusted(self, settings: dict[str, Any]) -> "StreamConfig":
+    def adjusted(self, settings: dict[str, Any]) -> StreamConfig:
         values = self.options.model_dump(exclude_unset=True) | settings
         return StreamConfig(self.driver, validate(type(self.options), values, "The new setting"))
 

@@ -22,7 +22,7 @@ from pulsebooth.pipeline.study.feature_table import measure_cohort
 from pulsebooth.pipeline.study.workers import workers
 from tests.study import simulated
 
-THREADS = os.cpu_count() or 1
+THREADS = os.process_cpu_count() or 1
 # The Real-life Trial column of the video paper's Table 5.
 PAPER = {
     "linear-svm": {"gaze": 68.00, "au": 64.56, "pose": 71.06, "all": 77.44},

@@ -105,7 +105,7 @@ def _run(entry: str, niceness: int, pipe: Pipe, args: tuple[object, ...]) -> Non
     module, function = entry.split(":")
     try:
         getattr(importlib.import_module(module), function)(pipe, *args)
-    except (EOFError, ConnectionError):
+    except EOFError, ConnectionError:
         pass
     except Exception as error:
         with suppress(OSError):

@@ -95,7 +95,7 @@ def run(pipe: Pipe, camera: StreamSpec | None) -> None:
                 case Finish(end_seqs) as finish:
                     for name, job in jobs.items():
                         job.end_seq = end_seqs[name]
-    except (EOFError, ConnectionError):
+    except EOFError, ConnectionError:
         with suppress(OSError):
             _drain(jobs)
 

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import cast
 
 import cv2
 from PySide6.QtWidgets import QApplication, QWidget
@@ -15,8 +15,6 @@ from pulsebooth.app.gui.window import MainWindow
 from pulsebooth.app.pipe import Pipe
 from pulsebooth.app.station import StationLink
 from pulsebooth.pipeline.core.errors import PulseboothError
-
-Window = TypeVar("Window", bound=QWidget)
 
 
 class _RemoteStation:
@@ -30,7 +28,7 @@ class _RemoteStation:
             try:
                 self._pipe.send((method, args, keywords))
                 answer = self._pipe.recv()
-            except (EOFError, OSError):
+            except EOFError, OSError:
                 # The engine is gone. A window that stayed would go on saying that it records.
                 os._exit(1)
             if isinstance(answer, PulseboothError):
@@ -40,7 +38,7 @@ class _RemoteStation:
         return call
 
 
-def show(make_window: Callable[[], Window]) -> tuple[QApplication, Window]:
+def show[Window: QWidget](make_window: Callable[[], Window]) -> tuple[QApplication, Window]:
     """Start Qt with our theme, and fill the screen with a window."""
     if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"} & os.environ.keys():
         raise PulseboothError("There is no display. Run this on a desktop, or use `pulsebooth record`.")

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
@@ -27,7 +26,6 @@ STRETCH = None
 """In `row` and `column`: space that takes up the slack."""
 
 Item = QWidget | QLayout | None
-Box = TypeVar("Box", bound=QBoxLayout)
 
 
 def label(text: str = "", role: str | None = None, *, wrap: bool = False) -> QLabel:
@@ -71,7 +69,7 @@ def column(*items: Item, spacing: int = GAP) -> QVBoxLayout:
     return _filled(QVBoxLayout(), items, spacing)
 
 
-def _filled(box: Box, items: tuple[Item, ...], spacing: int) -> Box:
+def _filled[Box: QBoxLayout](box: Box, items: tuple[Item, ...], spacing: int) -> Box:
     box.setSpacing(spacing)
     box.setContentsMargins(0, 0, 0, 0)
     for item in items:

@@ -48,7 +48,7 @@ class Station:
             if not self._pipe.poll(PATIENCE_S):
                 raise TimeoutError(f"The engine did not answer {method}.")
             answer, pids = self._pipe.recv()
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             raise StationDiedError from None
         for name, pid in pids.items():
             with suppress(psutil.NoSuchProcess):

@@ -25,4 +25,4 @@ def f1(hit, right):
 
 
 def pooled(truths, founds):
-    return [np.concatenate(flags) for flags in zip(*map(match, truths, founds), strict=True)]
+    return [np.concatenate(flags) for flags in zip(*map(match, truths, founds, strict=True), strict=True)]

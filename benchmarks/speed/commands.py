@@ -42,7 +42,7 @@ def _codec_s(decoded: list[Path], encoded: list[Path] = (), frames: int = 60) ->
 
     Encoding is timed on the first frames, and scaled.
     """
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(os.process_cpu_count()) as pool:
         seconds = cost_of(lambda: list(pool.map(_decode, decoded))).wall_s
     for path in encoded:
         with av.open(path) as container:
@@ -55,7 +55,7 @@ def _codec_s(decoded: list[Path], encoded: list[Path] = (), frames: int = 60) ->
         start_s = time.process_time()
         for picture in pictures:
             codec.encode(picture)
-        seconds += (time.process_time() - start_s) * len(packets) / len(pictures) / os.cpu_count()
+        seconds += (time.process_time() - start_s) * len(packets) / len(pictures) / os.process_cpu_count()
     return seconds
 
 

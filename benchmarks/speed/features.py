@@ -110,7 +110,7 @@ def report(folder: Path) -> None:
             ("A take", take, _decoding_s(take / "rgb" / "0000.nut", measured)),
         ):
             cost = command("features", path, "--out", folder / "features.csv", "--force")
-            alone_s = (codec_s + networks_s) / os.cpu_count()
+            alone_s = (codec_s + networks_s) / os.process_cpu_count()
             busy = cost.cpu_s / cost.wall_s
             yield name, cost.wall_s, busy, alone_s, cost.wall_s / alone_s, cost.cpu_s / (codec_s + networks_s)
 

@@ -40,7 +40,7 @@ class GenicamSource:
         try:
             self._connect()
             return self._start()
-        except (gentl.ResourceInUseException, gentl.AccessDeniedException):
+        except gentl.ResourceInUseException, gentl.AccessDeniedException:
             raise DeviceSetupError(
                 f"{self._name} is in use or not permitted. Close other programs that use it, and give each "
                 "stream of the rig its own serial number."

@@ -134,7 +134,7 @@ class Features:
         try:
             if node.value != value:  # A fixed feature that already has the value is no fault.
                 node.value = value
-        except (genapi.GenericException, AttributeError, TypeError, OverflowError):
+        except genapi.GenericException, AttributeError, TypeError, OverflowError:
             raise DeviceSetupError(
                 f"{self._camera} does not take {name} = {value}{_choices(node)}. Change it in the rig file."
             ) from None

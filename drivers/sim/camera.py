@@ -4,6 +4,8 @@ A frame has to cost far less to make than to record. So the room is copied, in s
 that already have their noise, and only the head is computed, directly in the sensor's mosaic.
 """
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
@@ -46,7 +48,7 @@ class Camera(Device):
         noise = unit_noise(np.random.default_rng([options.seed, colour]), width * height + (1 << 16))
         self._rooms = _with_noise(mosaic(view.planes), noise)
         edges = np.linspace(0, height, _STRIPS + 1, dtype=int).tolist()
-        self._strips = list(map(slice, edges, edges[1:]))
+        self._strips = [slice(*ends) for ends in pairwise(edges)]
         self._head = Head(view, self.scene, noise) if options.face else None
         self.lamp = view.window(room.LAMP_BOX)
         """The rows and columns of the beacon's lamp."""

@@ -40,7 +40,7 @@ class Canvas:
 
         return span(self.y, box[1], box[3]), span(self.x, box[0], box[2])
 
-    def crop(self, box: Box) -> "Canvas":
+    def crop(self, box: Box) -> Canvas:
         """A copy of part of the picture."""
         rows, columns = self.window(box)
         return Canvas(self.x[0, columns], self.y[rows], self.bands, self.planes[:, rows, columns].copy())

@@ -2,7 +2,6 @@
 
 import math
 import random
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,8 +19,6 @@ MICROPHONE_DISTANCE_M = 0.6
 
 _RATE_SWINGS = ((2.5, 95.0), (1.0, BREATH_S))  # bpm, period
 _PULSE_HARMONICS = ((0.43, 0.0), (0.17, -0.45), (0.06, -1.1))  # size, phase
-
-Event = TypeVar("Event", Saccade, Blink, Turn)
 
 
 class Scene:
@@ -111,5 +108,7 @@ class Scene:
         return [act(self.options.seed, n) for n in range(int(start_s // ACT_S), int(stop_s // ACT_S) + 1)]
 
 
-def _overlapping(events: list[Event], start_s: float, stop_s: float) -> list[Event]:
+def _overlapping[Event: (Saccade, Blink, Turn)](
+    events: list[Event], start_s: float, stop_s: float
+) -> list[Event]:
     return [event for event in events if event.offset_s > start_s and event.onset_s < stop_s]

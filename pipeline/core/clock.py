@@ -5,7 +5,6 @@ import time
 
 def host_ns() -> int:
     """Nanoseconds that all processes of this machine share and that wall-clock changes never move."""
-    # `monotonic` ticks only every 15.6 ms on Windows before Python 3.13.
     return time.perf_counter_ns()
 
 

@@ -27,7 +27,7 @@ _END = "\ud800"  # which no UTF-8 text can hold
 _SEPARATORS = ",;\t|"
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
 
-_Rows = Generator[list[str], None, None]
+_Rows = Generator[list[str]]
 
 
 def column_key(name: str) -> str:

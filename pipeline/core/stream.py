@@ -67,19 +67,19 @@ class StreamSpec:
     @classmethod
     def of_frames(
         cls, kind: Kind, pixel_format: str, width: int, height: int, rate_hz: float, device: dict[str, Any]
-    ) -> "StreamSpec":
+    ) -> StreamSpec:
         layout = PIXEL_FORMATS[pixel_format]
         return cls(kind, rate_hz, layout.shape(width, height), layout.dtype, pixel_format, device)
 
     @classmethod
-    def of_sound(cls, audio_rate_hz: int, block: int, channels: int, device: dict[str, Any]) -> "StreamSpec":
+    def of_sound(cls, audio_rate_hz: int, block: int, channels: int, device: dict[str, Any]) -> StreamSpec:
         """One sample is a block of 16-bit sound; its `device_ns` is the time of the block's start."""
         return cls("audio", audio_rate_hz / block, (block, channels), np.dtype("<i2"), None, device)
 
     @classmethod
     def of_records(
         cls, kind: Kind, dtype: np.dtype[Any], rate_hz: float | None, device: dict[str, Any]
-    ) -> "StreamSpec":
+    ) -> StreamSpec:
         """One sample is a record, whose fields become table columns; NaN becomes null."""
         return cls(kind, rate_hz, (), dtype, None, device)
 
@@ -98,7 +98,7 @@ class StreamSpec:
     def new_sample(self) -> Array:
         return np.zeros(self.shape, self.dtype)
 
-    def same_layout(self, other: "StreamSpec") -> bool:
+    def same_layout(self, other: StreamSpec) -> bool:
         return (self.shape, self.dtype, self.pixel_format) == (other.shape, other.dtype, other.pixel_format)
 
 

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -19,10 +19,7 @@ class Settings(BaseModel):
     )
 
 
-Model = TypeVar("Model", bound=BaseModel)
-
-
-def validate(model: type[Model], values: object, where: str) -> Model:
+def validate[Model: BaseModel](model: type[Model], values: object, where: str) -> Model:
     """Build `model`, or list everything that is wrong with `values`, which came from `where`."""
     try:
         return model.model_validate(values)

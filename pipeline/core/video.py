@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Self, cast
+from typing import Self
 
 import av
 import numpy as np
@@ -41,11 +41,11 @@ class VideoFile:
         codec = self._stream.codec_context
         codec.thread_type = "AUTO"
         # Decoding threads often wait for each other's frames, so one for each core leaves cores idle.
-        codec.thread_count = min(_MOST_THREADS, 3 * (os.cpu_count() or 1))
+        codec.thread_count = min(_MOST_THREADS, 3 * (os.process_cpu_count() or 1))
         codec.options = {"skip_loop_filter": "noref"} if blocky else {}
         self.width, self.height = codec.width, codec.height  # as stored, before any rotation
         # A bare stream, such as `.h264`, has no times. FFmpeg gives it 25 fps whatever its codec says.
-        self._bare = bool(self._container.format.flags & cast("int", Flags.no_timestamps.value))
+        self._bare = bool(self._container.format.flags & Flags.no_timestamps.value)
         rate = codec.framerate if self._bare else stream.average_rate or stream.guessed_rate or 30
         if not rate:
             self.close()
@@ -91,7 +91,7 @@ class VideoFile:
                 "Copy it again, or save what is left as a new file."
             )
 
-    def _packets(self, *streams: av.VideoStream) -> Iterator["av.Packet[av.stream.Stream]"]:
+    def _packets(self, *streams: av.VideoStream) -> Iterator[av.Packet[av.stream.Stream]]:
         """Where the video's clock starts again, as in files that were joined, it is made to run on."""
         shift, last = 0, None
         for packet in self._container.demux(*streams):

@@ -108,7 +108,7 @@ def write_all(folder: Path, outputs: Mapping[str, Output], progress: Progress) -
             os.fsync(file.fileno())
         tick(1)
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(os.process_cpu_count()) as pool:
         try:
             largest_first = sorted(outputs, key=lambda name: -outputs[name].about_bytes)
             for job in as_completed([pool.submit(write, name) for name in largest_first]):

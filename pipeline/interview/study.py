@@ -112,7 +112,7 @@ class Study(Records):
             outdate_backups(db, session_id)
         try:
             yield take
-        except (PulseboothError, OSError):
+        except PulseboothError, OSError:
             self._change(
                 session_id, f"Could not start {take.name}", state=session.state, blinded=session.blinded
             )

@@ -57,7 +57,7 @@ class Fitting:
             return True
         try:
             state = torch.load(self._checkpoint, "cpu", weights_only=True)
-        except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
+        except RuntimeError, EOFError, OSError, pickle.UnpicklingError:
             return False
         if state["identity"] != self._identity:
             return False

@@ -123,7 +123,7 @@ def _complete_stream(take: Path, name: str, entry: StreamEntry, files: dict[str,
             for path in index.index_files(take / name):
                 yield from index.read_index(path, spec)
 
-    def tables() -> Generator[pa.Table, None, None]:
+    def tables() -> Generator[pa.Table]:
         nonlocal last_ns
         if spec.kind == "audio":
             described = _write_wav(take / wav_file(name), parts, spec)
@@ -211,7 +211,7 @@ def _write_wav(
                     wav.write(sound)
                     places[number], written = (written + silent) * block, written + silent + 1
                 yield part["stamp"], {"wav_frame": pa.array(places)}
-    except (soundfile.SoundFileError, AssertionError):  # soundfile asserts that a write was whole
+    except soundfile.SoundFileError, AssertionError:  # soundfile asserts that a write was whole
         raise PulseboothError(f"{path} could not be written. Free some space on its disk.") from None
 
 

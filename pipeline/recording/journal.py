@@ -34,6 +34,6 @@ def read_events(take: Path) -> list[Event]:
                 and abs(event["host_ns"]) < 2**63
             ):
                 events.append(event)
-        except (ValueError, TypeError, KeyError, RecursionError):
+        except ValueError, TypeError, KeyError, RecursionError:
             continue
     return events

@@ -70,7 +70,7 @@ class StreamEntry(BaseModel):
             if self.pixel_format:
                 pixels = PIXEL_FORMATS[self.pixel_format]
                 readable = (spec.dtype, spec.shape) == (pixels.dtype, pixels.shape(*self.shape[1::-1]))
-        except (TypeError, SyntaxError, KeyError, Warning):
+        except TypeError, SyntaxError, KeyError, Warning:
             readable = False
         if not readable:
             raise ValueError("unknown sample layout")
@@ -132,7 +132,7 @@ def _read_values(take: Path) -> dict[str, Any]:
         with path.open("rb") as file:
             values: dict[str, Any] = json.loads(file.read(MAX_MANIFEST_BYTES))
         newer = values["format_version"] > FORMAT_VERSION
-    except (ValueError, TypeError, KeyError, RecursionError):
+    except ValueError, TypeError, KeyError, RecursionError:
         raise PulseboothError(f"{path} is damaged. Restore it from a backup.") from None
     if newer:
         raise PulseboothError(

@@ -28,11 +28,11 @@ def read_segment(path: Path, spec: StreamSpec, start: int, stop: int) -> Iterato
                     start = number + 1
                 if number == stop - 1 or stop <= number < stop + 8:  # Further out, the stamp is damaged.
                     return
-    except (av.FFmpegError, IndexError, UnicodeDecodeError, AttributeError):
+    except av.FFmpegError, IndexError, UnicodeDecodeError, AttributeError:
         return
 
 
-def _decode(packet: "av.Packet[av.VideoStream]", layout: PlaneLayout) -> list[Array]:
+def _decode(packet: av.Packet[av.VideoStream], layout: PlaneLayout) -> list[Array]:
     try:
         frames = packet.decode()
     except av.FFmpegError:

@@ -124,5 +124,5 @@ def _opened(path: Path, metadata: pq.FileMetaData | None = None) -> Iterator[pq.
             path, metadata=metadata, buffer_size=2**16, pre_buffer=False, page_checksum_verification=True
         ) as file:
             yield file
-    except (OSError, ValueError, pa.ArrowException):
+    except OSError, ValueError, pa.ArrowException:
         raise PulseboothError(f"{path} is missing or damaged. Restore it from a backup.") from None

@@ -32,7 +32,7 @@ class Frame:
     image: Array  # as the device delivered it; `core.pictures.to_rgb` makes it a picture
 
 
-def open_take(path: str | os.PathLike[str]) -> "Take":
+def open_take(path: str | os.PathLike[str]) -> Take:
     """Open a finished take. Nothing but the manifest is read until it is asked for."""
     manifest = read_manifest(Path(path))
     if manifest.state != "complete":
@@ -53,21 +53,21 @@ class Take:
         self._all = {name: Stream(self, name) for name in manifest.streams}
         self.streams = {name: stream for name, stream in self._all.items() if stream.spec.kind != "live"}
 
-    def stream(self, name: str) -> "Stream":
+    def stream(self, name: str) -> Stream:
         """A device's stream, or a live result such as `live_face`."""
         if name not in self._all:
             raise PulseboothError(f"{self.path} has no stream {name}. It has: {', '.join(self._all)}.")
         return self._all[name]
 
-    def of_kind(self, kind: Kind) -> list["Stream"]:
+    def of_kind(self, kind: Kind) -> list[Stream]:
         return [stream for stream in self._all.values() if stream.spec.kind == kind]
 
     @property
-    def videos(self) -> list["Stream"]:
+    def videos(self) -> list[Stream]:
         """Every stream of frames, thermal ones included."""
         return [stream for stream in self.streams.values() if stream.spec.pixel_format]
 
-    def live(self, name: str) -> "Stream | None":
+    def live(self, name: str) -> Stream | None:
         """A result of live analysis, or None if there was none."""
         return self._all.get(name) or None
 

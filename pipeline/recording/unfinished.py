@@ -96,7 +96,7 @@ def recording_now() -> bool:
                 hold_folder(take).release()
         except BusyError:
             return True
-        except (PulseboothError, OSError):
+        except PulseboothError, OSError:
             continue
     return False
 

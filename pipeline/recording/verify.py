@@ -49,7 +49,7 @@ class Verification:
 def count_stream(stream: Stream) -> StreamCount:
     try:
         gaps = stream.gaps
-    except (PulseboothError, KeyError):
+    except PulseboothError, KeyError:
         return StreamCount(len(stream), None)
     by_cause: Counter[str] = Counter()
     for gap in gaps:
@@ -78,7 +78,7 @@ def verify(path: Path, progress: Progress = silent) -> Verification:
     }
     problems = []
     done, total = 0, sum(len(rows) for _, rows in videos.values())
-    pool = ThreadPoolExecutor(os.cpu_count())
+    pool = ThreadPoolExecutor(os.process_cpu_count())
     try:
         # One file's jobs are queued together, so that the disk reads it once.
         jobs = []

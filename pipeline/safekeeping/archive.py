@@ -74,7 +74,7 @@ class _Archiver:
         self._committing = Lock()
 
     def run(self) -> list[str]:
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
+        with ThreadPoolExecutor(os.process_cpu_count()) as pool:
             try:
                 jobs = [
                     pool.submit(self._archive_file, stream, segment, rows)

@@ -34,7 +34,7 @@ class Dataset:
     @classmethod
     def build(
         cls, values: Array, names: Sequence[str], labels: Sequence[str], subjects: Sequence[str] | None
-    ) -> "Dataset":
+    ) -> Dataset:
         classes = sorted(set(labels), key=lambda name: (name in _POSITIVE, name))
         numbers = np.array([classes.index(label) for label in labels], int)
         return cls(values, list(names), numbers, classes, None if subjects is None else numbered(subjects))
@@ -44,18 +44,18 @@ class Dataset:
         """What a split keeps together: the subject, or else the row."""
         return np.arange(len(self.labels)) if self.subjects is None else self.subjects
 
-    def rows(self, chosen: Array) -> "Dataset":
+    def rows(self, chosen: Array) -> Dataset:
         subjects = None if self.subjects is None else self.subjects[chosen]
         sequences = {name: values[chosen] for name, values in self.sequences.items()}
         return Dataset(
             self.values[chosen], self.names, self.labels[chosen], self.classes, subjects, sequences
         )
 
-    def columns(self, names: Sequence[str]) -> "Dataset":
+    def columns(self, names: Sequence[str]) -> Dataset:
         places = {name: place for place, name in enumerate(self.names)}
         return replace(self, values=self.values[:, [places[name] for name in names]], names=list(names))
 
-    def measured(self) -> "Dataset":
+    def measured(self) -> Dataset:
         """Without the rows and the features of which nothing is known."""
         known: Array = ~np.isnan(self.values)
         names = [name for name, used in zip(self.names, known.sum(axis=0), strict=True) if used]

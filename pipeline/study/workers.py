@@ -7,7 +7,6 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, as_completed
 from contextlib import contextmanager
-from typing import TypeVar
 
 from pulsebooth.pipeline.core.errors import PulseboothError
 from pulsebooth.pipeline.core.extras import require_extra
@@ -15,8 +14,6 @@ from pulsebooth.pipeline.core.progress import Progress
 
 CONNECT_TIMEOUT_S = 10
 _RESUME = "Run the command again: finished recordings are kept."
-
-Result = TypeVar("Result")
 
 
 @contextmanager
@@ -26,7 +23,7 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[E
         with _cluster(scheduler) as executor:
             yield executor
         return
-    jobs = jobs or min(os.cpu_count() or 1, 61)  # Windows cannot wait on more.
+    jobs = jobs or min(os.process_cpu_count() or 1, 61)  # Windows cannot wait on more.
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
     try:
         yield pool
@@ -57,7 +54,7 @@ def _cluster(address: str) -> Iterator[Executor]:
 
     try:
         client = Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise PulseboothError(
             f"No Dask scheduler answers at {address}. Start it, and write its address like tcp://host:8786."
         ) from None
@@ -70,7 +67,9 @@ def _cluster(address: str) -> Iterator[Executor]:
             raise PulseboothError(f"Dask workers keep dying. Give them more memory. {_RESUME}") from None
 
 
-def run_all(executor: Executor, tasks: Sequence[Callable[[], Result]], progress: Progress) -> list[Result]:
+def run_all[Result](
+    executor: Executor, tasks: Sequence[Callable[[], Result]], progress: Progress
+) -> list[Result]:
     """The results in the order of `tasks`, which must be picklable."""
     futures = [executor.submit(task) for task in tasks]
     progress(0, len(futures))

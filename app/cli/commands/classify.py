@@ -77,7 +77,7 @@ def run(args: argparse.Namespace) -> int:
     else:
         splits = "random" if data.subjects is None else "grouped"
         with progress_bar("Classifying") as progress:
-            result = evaluation.evaluate(data, method, os.cpu_count() or 1, progress)
+            result = evaluation.evaluate(data, method, os.process_cpu_count() or 1, progress)
     score, features = result.score, len(data.sequences or data.names)
     if args.json:
         print_json(

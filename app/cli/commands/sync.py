@@ -73,7 +73,7 @@ def _take(args: argparse.Namespace) -> None:
     rows = [REPORT_HEADER, *report_rows(alignment)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
 
 
 def _video(args: argparse.Namespace) -> None:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:  # The window imports this module, and the pages only when the
 
 
 class InterviewFlow(QObject):
-    def __init__(self, window: "MainWindow", station: StationLink) -> None:
+    def __init__(self, window: MainWindow, station: StationLink) -> None:
         super().__init__(window)
         self._window, self._station = window, station
         self.conductor: Conductor | None = None
@@ -40,7 +40,7 @@ class InterviewFlow(QObject):
         window.polled.connect(self._follow)
 
     @property
-    def _study_page(self) -> "StudyPage":
+    def _study_page(self) -> StudyPage:
         return cast("StudyPage", self._window.page("Study"))
 
     def _follow(self, state: StationState) -> None:

@@ -83,7 +83,7 @@ def _recorded(stream: Stream) -> Recorded:
         try:
             with stream.wav_path.open("rb") as file:
                 heard: Array = soundfile.read(file, frames, start, dtype="int16", always_2d=True)[0]
-        except (OSError, soundfile.SoundFileError):
+        except OSError, soundfile.SoundFileError:
             raise PulseboothError(
                 f"{stream.wav_path} is missing or damaged. Restore it from a backup."
             ) from None

@@ -50,7 +50,7 @@ def vitals_during(read: ReadLive, start_s: float, stop_s: float) -> Vitals:
     return Vitals(known_mean(hr_bpm[pulse_s >= first_s]), None if math.isnan(rate) else rate)
 
 
-def take_vitals(take: "Take", start_s: float, stop_s: float) -> Vitals:
+def take_vitals(take: Take, start_s: float, stop_s: float) -> Vitals:
     def read(name: str, field: str, from_s: float, to_s: float) -> tuple[Array, Array]:
         arrival_s = take.stream(name).paged_arrival_s
         rows = arrival_s.between(from_s, to_s)

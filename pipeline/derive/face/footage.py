@@ -16,7 +16,7 @@ from pulsebooth.pipeline.derive.face.track import FaceTrack, track_take, track_v
 from pulsebooth.pipeline.recording.take import Stream, Take, face_camera, open_take
 from pulsebooth.pipeline.signals.face.frames import Frame, RawFrame
 
-_Frames = Generator[tuple[int, Frame], None, None]
+_Frames = Generator[tuple[int, Frame]]
 
 
 @dataclass(frozen=True, slots=True)

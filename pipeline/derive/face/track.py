@@ -54,7 +54,7 @@ def track_video(
 
 
 def track_take(
-    take: "Take", stream: str | None = None, progress: Progress = silent, *, pulse_only: bool = False
+    take: Take, stream: str | None = None, progress: Progress = silent, *, pulse_only: bool = False
 ) -> FaceTrack:
     """The track of one camera, by default `face_camera`, on the aligned clock. Kept in `take.derived`.
 

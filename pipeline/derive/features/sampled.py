@@ -19,7 +19,7 @@ from pulsebooth.pipeline.signals.face.frames import Frame, RawFrame
 from pulsebooth.pipeline.signals.face.tracker import MESH_PERIOD_S, FaceTracker
 from pulsebooth.pipeline.signals.learned import catalog
 
-_Frames = Generator[tuple[float, Callable[[], Frame]], None, None]
+_Frames = Generator[tuple[float, Callable[[], Frame]]]
 _Face = tuple[float, Frame, Array | None]
 
 

@@ -34,7 +34,7 @@ class Measurement:
 
 
 def take_heart_rate(
-    take: "Take",
+    take: Take,
     window_s: float = WINDOW_S,
     progress: Progress = silent,
     *,
@@ -71,13 +71,13 @@ def cleared(track: FaceTrack, path: Path, *, live: bool = False) -> FaceTrack:
     return replace(track, faces=faces)
 
 
-def oximeter_wave(take: "Take") -> tuple[Floats, Floats] | None:
+def oximeter_wave(take: Take) -> tuple[Floats, Floats] | None:
     """The first oximeter's times and pulse wave, or None if the take has no oximeter."""
     oximeters = take.of_kind("oximeter")
     return (oximeters[0].t_s, oximeters[0].records["wave"].astype(float)) if oximeters else None
 
 
-def oximeter_heart_rate(take: "Take", window_s: float = WINDOW_S) -> Rates | None:
+def oximeter_heart_rate(take: Take, window_s: float = WINDOW_S) -> Rates | None:
     contact = oximeter_wave(take)
     return contact_rates(*contact, window_s) if contact else None
 
@@ -131,7 +131,7 @@ def measure(
     return measurements
 
 
-def _take_at(folder: Path) -> "Take | None":
+def _take_at(folder: Path) -> Take | None:
     from pulsebooth.pipeline.recording.manifest import MANIFEST
     from pulsebooth.pipeline.recording.take import open_take
 

@@ -41,7 +41,7 @@ class Patch:
     def grey(self) -> Array:
         return cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY) if self.pixels.ndim == 3 else self.pixels
 
-    def showing(self, pixels: Array) -> "Patch":
+    def showing(self, pixels: Array) -> Patch:
         return replace(self, pixels=pixels)
 
 

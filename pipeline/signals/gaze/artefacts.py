@@ -34,7 +34,7 @@ def _lid_dips(gaze: Array, interval_s: float) -> Array:
     depths_deg = ndimage.grey_closing(gaze.imag, (width,), mode="constant", cval=-np.inf) - gaze.imag
     dips = depths_deg > _DIP_DEG / 2
     rest = max(round(SHORTEST_FIXATION_S / interval_s), 1) + 1
-    for dip in map(slice, *runs(dips)):
+    for dip in map(slice, *runs(dips), strict=True):
         dips[dip] = depths_deg[dip].max() > _DIP_DEG and not _rests(gaze[dip], rest)
     return np.asarray(dips)
 

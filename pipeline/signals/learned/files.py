@@ -45,7 +45,7 @@ def read_weights(path: Path, kind: str) -> tuple[dict[str, Array], dict[str, Any
                     f"{path} was trained by a newer Pulsebooth. Update Pulsebooth to use it."
                 )
             return {name: file.get_tensor(name) for name in file.keys()}, notes  # noqa: SIM118 (not a dict)
-    except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
+    except safetensors.SafetensorError, KeyError, TypeError, ValueError:
         raise wrong_weights(path, kind) from None
 
 

@@ -27,7 +27,7 @@ class Rates:
     shown_s: Floats | None = None  # of live rates: when each was known, which is its window's end
 
     @classmethod
-    def empty(cls) -> "Rates":
+    def empty(cls) -> Rates:
         return cls(np.empty(0), np.empty(0), np.empty(0))
 
     def at(self, t_s: Floats) -> Floats:

@@ -30,7 +30,7 @@ class Film:
     thermal: bool = False  # The beacon is slow, and may be colder when on.
 
     @classmethod
-    def of(cls, spec: StreamSpec, t_s: Array, frame: Callable[[int], Array], frozen: Array) -> "Film":
+    def of(cls, spec: StreamSpec, t_s: Array, frame: Callable[[int], Array], frozen: Array) -> Film:
         exposure_s = (spec.device.get("exposure_us") or 0) / 1e6 or None
         return cls(t_s, frame, frozen, 1 / (spec.rate_hz or 30), exposure_s, spec.kind == "thermal")
 
