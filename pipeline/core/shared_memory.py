@@ -14,6 +14,7 @@ from pathlib import Path
 
 _LARGE_PAGE = 2 * 2**20
 _MADV_COLLAPSE = 25
+_MFD_CLOEXEC = 1
 
 
 class SharedBlock:
@@ -24,7 +25,7 @@ class SharedBlock:
         if sys.platform == "win32":
             self._mapping = mmap.mmap(-1, size, tagname=self.name)
         else:
-            self._descriptor = os.memfd_create(self.name)
+            self._descriptor = _anonymous_file(self.name)
             os.ftruncate(self._descriptor, size)
             with suppress(OSError):  # before Linux 6.1, or if no large pages are free
                 _ask_for_large_pages(self._descriptor, size)
@@ -37,6 +38,14 @@ class SharedBlock:
             self._mapping.close()
         else:
             os.close(self._descriptor)
+
+
+def _anonymous_file(name: str) -> int:
+    """Portable builds of Python, such as conda's, have no `os.memfd_create`, so ask the C library."""
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(name.encode(), _MFD_CLOEXEC)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
 
 
 def _ask_for_large_pages(descriptor: int, size: int) -> None:
