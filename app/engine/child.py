@@ -10,11 +10,10 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 
-import psutil
-
 from pulsebooth.app.fault_log import explain
 from pulsebooth.app.interpreter import tune
 from pulsebooth.app.pipe import Pipe
+from pulsebooth.app.priority import lower_priority
 from pulsebooth.pipeline.core.clock import host_ns, seconds_since
 
 BEAT_S = 0.2
@@ -97,11 +96,7 @@ def _run(entry: str, niceness: int, pipe: Pipe, args: tuple[object, ...]) -> Non
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_when_orphaned, daemon=True).start()
     if niceness:
-        process = psutil.Process()
-        if sys.platform == "win32":
-            process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
-        else:
-            process.nice(min(19, process.nice() + niceness))
+        lower_priority(niceness)
     module, function = entry.split(":")
     try:
         getattr(importlib.import_module(module), function)(pipe, *args)

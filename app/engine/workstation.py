@@ -5,12 +5,12 @@ from contextlib import suppress
 
 from pulsebooth.app.engine.child import Child, Failed, end_all
 from pulsebooth.app.engine.engine import Engine
+from pulsebooth.app.engine.window_child import start_window
 from pulsebooth.app.fault_log import explain
 from pulsebooth.app.station import StationLink
 from pulsebooth.pipeline.core.clock import host_ns, seconds_since
 from pulsebooth.pipeline.core.errors import PulseboothError
 
-_NICENESS = 3  # below the recorders, yet high enough to answer a click on a busy machine
 _START_LIMIT_S = 120
 _FREEZE_LIMIT_S = 15
 _KILLED = -9
@@ -19,8 +19,8 @@ _KILLED = -9
 class _Window:
     """One window process, and the thread that answers it."""
 
-    def __init__(self, engine: Engine, entry: str) -> None:
-        self.child = Child("window", entry, niceness=_NICENESS)
+    def __init__(self, engine: Engine, child: Child) -> None:
+        self.child = child
         self.heard_ns: int | None = None
         self.problem: str | None = None
         self._server = threading.Thread(target=self._serve, args=(engine,), name="window", daemon=True)
@@ -52,10 +52,10 @@ class _Window:
             self.problem = request.problem
 
 
-def show_window(engine: Engine, entry: str = "pulsebooth.app.gui.main:run") -> None:
-    """Keep a window open until the operator closes it."""
+def show_window(engine: Engine, early: Child | None = None) -> None:
+    """Keep a window open until the operator closes it. The first may have been started `early`."""
     while True:
-        window = _Window(engine, entry)
+        window, early = _Window(engine, early or start_window()), None
         try:
             while window.child.alive and not window.frozen:
                 window.child.join(0.5)

@@ -13,8 +13,11 @@ from pulsebooth.app.gui.theme import apply_theme
 from pulsebooth.app.gui.widgets import tell
 from pulsebooth.app.gui.window import MainWindow
 from pulsebooth.app.pipe import Pipe
+from pulsebooth.app.priority import lower_priority
 from pulsebooth.app.station import StationLink
 from pulsebooth.pipeline.core.errors import PulseboothError
+
+_NICENESS = 3  # below the recorders, yet high enough to answer a click on a busy machine
 
 
 class _RemoteStation:
@@ -60,7 +63,9 @@ def show[Window: QWidget](make_window: Callable[[], Window]) -> tuple[QApplicati
 
 
 def open_window(pipe: Pipe) -> tuple[QApplication, MainWindow]:
-    return show(lambda: MainWindow(cast(StationLink, _RemoteStation(pipe))))
+    shown = show(lambda: MainWindow(cast(StationLink, _RemoteStation(pipe))))
+    lower_priority(_NICENESS)  # Any sooner, and it would load last of all the processes that start with it.
+    return shown
 
 
 def run(pipe: Pipe) -> None:

@@ -12,6 +12,7 @@ import psutil
 
 from benchmarks.markdown import print_table
 from benchmarks.speed.timing import command
+from pulsebooth.app.engine import window_child
 from pulsebooth.app.engine.engine import Engine
 from pulsebooth.app.engine.rig_test import wait_until_settled
 from pulsebooth.app.engine.workstation import show_window
@@ -23,10 +24,9 @@ from pulsebooth.pipeline.signals.live_streams import LIVE_FACE, LIVE_PULSE
 
 _PROBE = "benchmarks.speed.probe:run"
 _PROBED_DEMO = f"""
-import functools
 from pulsebooth.app.cli import main
-from pulsebooth.app.engine import workstation
-workstation.show_window = functools.partial(workstation.show_window, entry={_PROBE!r})
+from pulsebooth.app.engine import window_child
+window_child.ENTRY = {_PROBE!r}
 main(["demo"])
 """
 
@@ -62,7 +62,8 @@ def _live_error_bpm(take: Take) -> np.ndarray:
 def report(folder: Path, seconds: float) -> None:
     with Engine() as engine:
         engine.load_rig("sim")
-        window = threading.Thread(target=show_window, args=(engine, _PROBE))
+        window_child.ENTRY = _PROBE
+        window = threading.Thread(target=show_window, args=(engine,))
         window.start()
         state = wait_until_settled(engine)
         engine.wait_for(lambda _: len(_noted("frame")), 60)

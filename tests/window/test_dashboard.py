@@ -1,3 +1,4 @@
+import multiprocessing
 import threading
 
 import psutil
@@ -5,6 +6,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
+from pulsebooth.app.cli import main
 from pulsebooth.app.engine import workstation
 from pulsebooth.app.engine.engine import Engine
 from pulsebooth.app.gui.theme import apply_theme
@@ -110,3 +112,9 @@ def test_a_frozen_or_killed_window_is_replaced_and_costs_no_frame(tmp_path, monk
         shower.join()
     assert len(windows) == 3
     assert take.stream("rgb").gaps == []
+
+
+def test_a_refused_start_leaves_no_window_behind(capsys):
+    assert main(["demo", "--rig", "no-such-rig"]) != 0
+    assert "no-such-rig" in capsys.readouterr().err
+    assert not multiprocessing.active_children()

@@ -12,24 +12,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from pulsebooth.app.engine.engine import Engine
-    from pulsebooth.app.engine.memory import Memory
-    from pulsebooth.app.engine.workstation import show_window
-    from pulsebooth.pipeline.core.errors import PulseboothError
+    from pulsebooth.app.engine.window_child import early_window
 
-    memory = Memory()
-    with Engine(memory=memory, lsl=args.lsl) as engine:
-        if args.rig:
-            engine.load_rig(args.rig)
-        elif last_rig := memory.recall("rig"):
-            try:
-                engine.load_rig(last_rig)
-            except PulseboothError as error:
-                engine.tell(str(error))
-        if last_study := memory.recall("study"):
-            try:
-                engine.open_study(Path(last_study))
-            except PulseboothError as error:
-                engine.tell(str(error))
-        show_window(engine)
+    with early_window() as window:
+        from pulsebooth.app.engine.engine import Engine
+        from pulsebooth.app.engine.memory import Memory
+        from pulsebooth.app.engine.workstation import show_window
+        from pulsebooth.pipeline.core.errors import PulseboothError
+
+        memory = Memory()
+        with Engine(memory=memory, lsl=args.lsl) as engine:
+            if args.rig:
+                engine.load_rig(args.rig)
+            elif last_rig := memory.recall("rig"):
+                try:
+                    engine.load_rig(last_rig)
+                except PulseboothError as error:
+                    engine.tell(str(error))
+            if last_study := memory.recall("study"):
+                try:
+                    engine.open_study(Path(last_study))
+                except PulseboothError as error:
+                    engine.tell(str(error))
+            show_window(engine, window)
     return 0
