@@ -56,7 +56,7 @@ def _live_error_bpm(take: Take) -> np.ndarray:
     device, pulse = take.stream("rgb").spec.device, take.stream(LIVE_PULSE)
     scene, origin_s = replay(device).scene, take.time_of(device["origin_host_ns"])
     errors = np.abs(pulse.records["hr_bpm"] - [scene.heart_rate_bpm(t_s - origin_s, 1) for t_s in pulse.t_s])
-    return errors[np.isfinite(errors)]
+    return errors[np.isfinite(errors)] if np.isfinite(errors).any() else np.array([np.nan])
 
 
 def report(folder: Path, seconds: float) -> None:
