@@ -17,14 +17,14 @@ import numpy as np
 
 from pulsebooth.pipeline.core.stream import Array
 
-_MAX_BITS = 13  # so that two codes and their length fit 32 bits
-_LENGTH_BITS = 6
+_MAX_BITS = 13
 _TABLE_FRAMES = 256
 _MIN_TABLE_FRAMES = 16  # New tables cost as much as four frames.
 _STALE_SHARE = 0.02  # A packet whose size moved by this much has outlived its tables.
 _SAMPLED_ROWS = 64
 
 _State = tuple[np.uint64, np.uint64]  # the latest bits, and how many have been written in all
+_Table = tuple[Array, Array]  # for each plane, the codes and their lengths
 
 
 class Encoder:
@@ -66,12 +66,12 @@ class Encoder:
         lengths = np.array([_code_lengths(np.bincount(np.diff(p).ravel(), minlength=256)) for p in rows])
         codes = np.array([_canonical_codes(each) for each in lengths])
         self._header = np.array([byte for each in lengths for byte in _run_lengths(each)], np.uint8)
-        self._singles = codes << _LENGTH_BITS | lengths
+        self._singles = codes, lengths
         # Indexed by two differences read as one little-endian number, so the first is the column.
         first, second = np.s_[:, None, :], np.s_[:, :, None]
         pair_codes = codes[first] << lengths[second] | codes[second]
-        pairs = pair_codes << _LENGTH_BITS | (lengths[first] + lengths[second])
-        self._pairs = pairs.reshape(len(rows), -1)
+        pair_lengths = (lengths[first] + lengths[second]).astype(np.uint8)
+        self._pairs = pair_codes.reshape(len(rows), -1), pair_lengths.reshape(len(rows), -1)
 
 
 def _code_lengths(counts: Array) -> Array:
@@ -124,9 +124,12 @@ def _differences(line: Array, step: int, out: Array) -> None:
     if step == 1:
         for i in range(len(out) - 1):
             out[i + 1] = line[i + 1] - line[i]
-    elif step == 2:
-        for i in range(len(out) - 1):
-            out[i + 1] = line[2 * i + 2] - line[2 * i]
+    elif step == 2 and len(out) > 1:
+        last = 2 * len(out) - 2
+        cells = line[:last].view(np.uint16)  # Narrowing these is faster than skipping bytes.
+        for i in range(len(cells) - 1):
+            out[i + 1] = np.uint8(cells[i + 1]) - np.uint8(cells[i])
+        out[-1] = line[last] - line[last - 2]
     else:
         for i in range(len(out) - 1):
             out[i + 1] = line[step * i + step] - line[step * i]
@@ -139,31 +142,31 @@ def _write(
     step: int,
     width: int,
     header: Array,
-    singles: Array,
-    pairs: Array,
+    singles: _Table,
+    pairs: _Table,
     words: Array,
 ) -> int:
-    shift, mask = np.uint64(_LENGTH_BITS), np.uint64(2**_LENGTH_BITS - 1)
     state = np.uint64(0), np.uint64(0)
     for byte in header:
         state = _put(words, state, np.uint64(byte), np.uint64(8))
     twos = np.empty(width // 2 + 1, np.uint16)
     differences = twos.view(np.uint8)[:width]
     for plane, start in enumerate(starts):
-        table, last = pairs[plane], np.uint8(0)
+        codes, lengths, last = pairs[0][plane], pairs[1][plane], np.uint8(0)
         for y in range(len(lines)):
             line = lines[y, start:]
             differences[0], last = line[0] - last, line[step * (width - 1)]
             _differences(line, step, differences)
             for i in range(width // 4):
-                a, b = np.uint64(table[twos[2 * i]]), np.uint64(table[twos[2 * i + 1]])
-                length = (a + b) & mask
-                if length <= 32:
-                    state = _put(words, state, a >> shift << (b & mask) | b >> shift, length)
+                a, b = twos[2 * i], twos[2 * i + 1]
+                code_a, length_a = np.uint64(codes[a]), np.uint64(lengths[a])
+                code_b, length_b = np.uint64(codes[b]), np.uint64(lengths[b])
+                if length_a + length_b <= 32:
+                    state = _put(words, state, code_a << length_b | code_b, length_a + length_b)
                 else:
-                    state = _put(words, _put(words, state, a >> shift, a & mask), b >> shift, b & mask)
+                    state = _put(words, _put(words, state, code_a, length_a), code_b, length_b)
             for i in range(width // 4 * 4, width):
-                a = np.uint64(singles[plane, differences[i]])
-                state = _put(words, state, a >> shift, a & mask)
+                one = plane, differences[i]
+                state = _put(words, state, np.uint64(singles[0][one]), np.uint64(singles[1][one]))
     state = _put(words, state, np.uint64(0), np.uint64(32))
     return int(state[1] >> np.uint64(5))
