@@ -35,7 +35,7 @@ class Analysis:
             "running" if beat else "starting", None, watch.camera, watch.live_rings, share, locks
         )
 
-    def watch(self, rings: dict[str, RingHandle], *, recording: bool) -> None:
+    def watch(self, rings: dict[str, RingHandle], *, recording: bool, paused: bool) -> None:
         best = face_camera_name({name: ring.spec for name, ring in rings.items()})
         camera = self._watch.camera
         if best and best != camera and not (camera and recording):
@@ -43,7 +43,8 @@ class Analysis:
             self.close()
             specs = live_specs(camera, rings[camera].spec.rate_hz)
             self.rings = {name: OwnedRing(name, spec) for name, spec in specs.items()}
-        watch = Watch(rings, camera, {name: ring.handle for name, ring in self.rings.items()}, recording)
+        live_rings = {name: ring.handle for name, ring in self.rings.items()}
+        watch = Watch(rings, camera, live_rings, recording, paused)
         if watch != self._watch:
             self.child.send(watch)
         self._watch = watch

@@ -110,7 +110,7 @@ def run(pipe: Pipe) -> None:
     except PulseboothError as error:
         problem = f"There is no live heart rate or gaze, but recording works. {error}"
     analysis: _CameraAnalysis | None = None
-    beat_ns, recording = 0, False
+    beat_ns, recording, paused = 0, False, False
     beacon, followed = BeaconLock({}), set[str]()
     while True:
         if seconds_since(beat_ns) >= BEAT_S:
@@ -120,13 +120,13 @@ def run(pipe: Pipe) -> None:
                 tracker.keep_out = [lock.box]
             states: dict[str, str] = {name: lock.state for name, lock in locks.items()}
             pipe.send(AnalysisBeat(analysis.analysed_share if analysis else None, problem, states))
-        if pipe.poll(BEAT_S if not analysis else 0 if analysis.step() else 0.5 / analysis.rate_hz):
+        if pipe.poll(BEAT_S if paused or not analysis else 0 if analysis.step() else 0.5 / analysis.rate_hz):
             watch: Watch = pipe.recv()
             while pipe.poll():  # The rings of an older order may be closed already.
                 watch = pipe.recv()
             if tracker and watch.recording and not recording:
                 tracker.choose_again()  # The face that it found first may have been the operator's.
-            recording = watch.recording
+            recording, paused = watch.recording, watch.paused
             if (blocks := {handle.name for handle in watch.rings.values()}) != followed:
                 beacon, followed = BeaconLock({name: Ring(h) for name, h in watch.rings.items()}), blocks
             if tracker and watch.camera and (not analysis or analysis.camera != watch.camera):

@@ -208,7 +208,7 @@ class Engine:
             for name, ring in rig.rings.items():
                 if ring.handle.spec.kind == "audio" and is_muted(ring.reader):
                     alerts.append(f"{name} is dead silent. Unmute the microphone, and check its power.")
-            if rig.buffer_share > 0.5:
+            if rig.behind:
                 alerts.append("The disk or the processor is not keeping up. Close other programs.")
         if take and take.phase == "recording" and left_s is not None and left_s < _DISK_WARNING_S:
             alerts.append(f"The disk has room for {left_s / 60:.1f} more minutes. Then recording will stop.")

@@ -61,6 +61,7 @@ class Watch:
     camera: str | None
     live_rings: dict[str, RingHandle]
     recording: bool = False
+    paused: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,6 +18,7 @@ from pulsebooth.pipeline.core.source import SourceContext
 from pulsebooth.pipeline.recording.journal import Event
 
 _CAMERA_WAIT_S = 5
+_BEHIND_FROM, _BEHIND_UNTIL = 0.5, 0.25  # shares of a ring
 
 
 class RunningRig:
@@ -32,6 +33,8 @@ class RunningRig:
             for name, config in rig.streams.items()
         }
         self.analysis = Analysis() if live else None
+        self.behind = False
+        """Whether a recorder is far enough behind to put frames at risk."""
         self._shared_recorder = Recorder("small streams")
         self._camera_recorders: dict[str, Recorder] = {}
 
@@ -79,12 +82,14 @@ class RunningRig:
             for name, lost in recorder.tick().items():
                 if name in self.feeds:
                     self.feeds[name].lost += lost
+        self.behind = self.buffer_share > (_BEHIND_UNTIL if self.behind else _BEHIND_FROM)
         if self.analysis:
             self.analysis.tick()
             settled = all(feed.ring or feed.status == "down" for feed in self.feeds.values())
             if settled or seconds_since(self._origin_ns) > _CAMERA_WAIT_S:
                 handles = {name: feed.ring.handle for name, feed in self.feeds.items() if feed.ring}
-                self.analysis.watch(handles, recording=recording)
+                # Its low priority is not enough: on a full machine it still takes a share of its core.
+                self.analysis.watch(handles, recording=recording, paused=self.behind)
 
     def close(self) -> None:
         end_all(self.children)

@@ -4,7 +4,9 @@ import pytest
 from pulsebooth.app.engine import rings
 from pulsebooth.app.engine.engine import Engine
 from pulsebooth.pipeline.core.errors import PulseboothError
+from pulsebooth.pipeline.core.ring import Ring
 from pulsebooth.pipeline.recording.verify import verify
+from pulsebooth.pipeline.signals.live_streams import LIVE_FACE
 from tests.engine.station import child, finish, matches_the_scene, run_rig, sim, until, wait_for_samples
 
 
@@ -48,7 +50,7 @@ def test_a_stall_longer_than_the_ring_is_counted_to_the_frame(engine, tmp_path, 
     recorder = psutil.Process(child(engine, "recorder rgb").pid)
     recorder.suspend()
     wait_for_samples(engine, "rgb", 60)
-    assert "not keeping up" in engine.state().alerts[0]
+    assert "not keeping up" in until(engine, lambda state: state.alerts).alerts[0]
     recorder.resume()
     shown = until(engine, lambda state: state.streams["rgb"].lost and state.buffer_share < 0.5)
     take = finish(engine)
@@ -58,6 +60,23 @@ def test_a_stall_longer_than_the_ring_is_counted_to_the_frame(engine, tmp_path, 
     assert len(rgb) + rgb.lost == take.manifest.streams["rgb"].published
     assert rgb.lost >= shown.streams["rgb"].lost >= 30
     assert matches_the_scene(rgb)
+
+
+def test_live_analysis_waits_while_a_recorder_is_behind(tmp_path, monkeypatch):
+    monkeypatch.setattr(rings, "_HISTORY_S", 1)
+    with Engine() as engine:
+        run_rig(engine, rgb=sim("rgb"))
+        faces = Ring(until(engine, lambda state: state.live.analysed_share).live.rings[LIVE_FACE])
+        engine.start_rig_test(tmp_path / "take")
+        recorder = psutil.Process(child(engine, "recorder rgb").pid)
+        recorder.suspend()
+        until(engine, lambda state: state.alerts)
+        wait_for_samples(engine, "rgb", 30)
+        analysed = faces.head
+        wait_for_samples(engine, "rgb", 15)
+        assert faces.head == analysed
+        recorder.resume()
+        until(engine, lambda state: faces.head > analysed and not state.alerts)
 
 
 def test_a_device_that_comes_late_joins_the_take(engine, tmp_path):
