@@ -220,7 +220,8 @@ class Engine:
             self.tell(notice)
 
     def _supervise(self) -> None:
-        while not self._closed.wait(_TICK_S):
+        while not self._closed.is_set():
+            time.sleep(_TICK_S)  # On portable builds of Python, an Event's timeout follows the wall clock.
             with self._lock:
                 try:
                     self._tick()

@@ -1,10 +1,11 @@
 """A seeded part of `python -m benchmarks.faults`, leaving out the promises that need an idle machine."""
 
 import random
+import shutil
 
 import pytest
 
-from benchmarks.faults import files, kills
+from benchmarks.faults import files, kills, mishaps
 from benchmarks.faults.full_disk import can_mount, full_disk
 
 
@@ -33,3 +34,8 @@ def test_a_disk_that_another_program_fills_stops_the_take_cleanly(tmp_path):
     if not can_mount(tmp_path):
         pytest.skip("This system does not let a user mount a small disk.")
     assert full_disk(tmp_path, "at once").broken == []
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="This needs a C compiler.")
+def test_the_engine_keeps_going_when_the_wall_clock_steps(tmp_path):
+    assert mishaps.wall_clock_steps(tmp_path).broken == []
